@@ -1,0 +1,28 @@
+// What a request may choose. Defaults are llc's.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace dagd {
+
+enum class RelocationModel : uint8_t { kStatic, kPic };
+enum class FileType : uint8_t { kAssembly, kObject };
+enum class AsmSyntax : uint8_t { kAtt, kIntel };
+
+struct Options {
+  std::string triple;    // Empty: the module's, else x86_64-unknown-linux-gnu.
+  std::string arch;      // -march
+  std::string cpu;       // -mcpu
+  std::string features;  // -mattr, as "+a,-b"
+  int opt_level = 2;
+  RelocationModel relocation_model = RelocationModel::kStatic;
+  FileType file_type = FileType::kAssembly;
+  AsmSyntax asm_syntax = AsmSyntax::kAtt;
+  bool function_sections = false;
+  bool data_sections = false;
+  bool strip_debug = false;
+  bool verify = false;  // Check the DAG after each stage, and the register allocation.
+};
+
+}  // namespace dagd

@@ -1,0 +1,72 @@
+// The whole compiler behind bytes: what a worker process calls. Everything here throws
+// CompileError. One object serves one thread.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "dagcore/support/error.h"
+#include "dagcore/support/options.h"
+#include "dagcore/support/stage.h"
+#include "dagcore/support/view.h"
+
+namespace dagd {
+
+using CacheKey = std::array<uint8_t, 32>;
+
+struct BuiltFunction {
+  std::string dag;         // All that later stages see of the function.
+  std::string side_table;  // Names and positions, applied at assembly and in views.
+};
+
+struct CompiledFunction {
+  uint32_t index = 0;
+  std::string_view side_table;
+  std::string_view artifact;
+};
+
+class ModuleCompiler {
+ public:
+  // Opens text or bitcode, which must outlive the object. Bitcode bodies are read on demand, so
+  // each worker can open its own copy and take a share of the functions.
+  ModuleCompiler(std::string_view ir, const Options& options);
+  ~ModuleCompiler();
+
+  // The defined functions, in module order. An index below is a position in this list.
+  std::span<const std::string> function_names() const;
+
+  // Reads, verifies and builds one function, then drops its body: call it once for each index.
+  // With `with_names` the side table also holds the value names that views and queries need.
+  BuiltFunction Build(uint32_t index, bool with_names);
+
+  // Digest of the DAG, the target and the options. The caller adds the build id.
+  CacheKey KeyOf(std::string_view dag) const;
+
+  // Returns the function's artifact.
+  std::string Compile(uint32_t index, std::string_view dag);
+
+  // The function after `stage`, from Stage::kBuild to Stage::kCleanUp.
+  DagView View(uint32_t index, const BuiltFunction& function, Stage stage);
+
+  // Facts after `stage`, from Stage::kBuild to Stage::kCombineLegal.
+  std::vector<KnownBitsFact> QueryKnownBits(uint32_t index, const BuiltFunction& function,
+                                            Stage stage, const KnownBitsQuery& query);
+
+  // The output file, from functions in module order that any worker may have compiled. Unless
+  // `whole_module`, it holds only those functions and refers to the rest.
+  std::string Assemble(std::span<const CompiledFunction> functions, bool whole_module);
+
+  // Time spent by this object so far.
+  const StageTimes& stage_times() const;
+
+ private:
+  class Impl;
+  std::unique_ptr<Impl> impl_;
+};
+
+}  // namespace dagd
