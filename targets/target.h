@@ -1,0 +1,52 @@
+// What a target provides. One object serves one module on one thread.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "dagcore/graph/function.h"
+#include "dagcore/legalize/subtarget.h"
+#include "dagcore/support/options.h"
+#include "dagcore/support/stage.h"
+#include "dagcore/support/view.h"
+
+namespace dagd {
+
+struct FlatModule;
+struct FunctionArtifact;
+
+// Gives the name of one of Function::symbols.
+using SymbolNamer = std::function<std::string(uint32_t)>;
+
+class Target {
+ public:
+  Target() = default;
+  Target(const Target&) = delete;
+  Target& operator=(const Target&) = delete;
+  virtual ~Target() = default;
+
+  // For a module that states none.
+  virtual std::string_view DefaultDataLayout() const = 0;
+
+  // The result lasts as long as the target. Refuses attributes that cannot be honoured.
+  virtual const Subtarget& SubtargetFor(const Function& function) = 0;
+
+  // The target's own DAG passes, between the build and the first combine.
+  virtual void Prepare(Function& /*function*/, const Subtarget& /*subtarget*/) {}
+
+  // From the legal DAG to the artifact, with a lap for each stage.
+  virtual std::string Compile(Function& function, const Subtarget& subtarget,
+                              StageClock& clock) = 0;
+
+  // From the legal DAG to the machine code after Stage::kSelect or Stage::kCleanUp.
+  virtual DagView ViewMachineCode(Function& function, const Subtarget& subtarget, Stage stage,
+                                  const SymbolNamer& names) = 0;
+
+  virtual std::string Assemble(const FlatModule& module,
+                               std::span<const FunctionArtifact> functions, bool whole_module) = 0;
+};
+
+}  // namespace dagd
