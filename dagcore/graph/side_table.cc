@@ -7,6 +7,7 @@ namespace dagd {
 std::string SideTable::Serialize() const {
   FlatWriter writer;
   writer.WriteTable(symbols);
+  writer.WriteTable(block_addresses);
   writer.WriteTable(values);
   writer.WriteTable(characters);
   return writer.Take();
@@ -15,6 +16,7 @@ std::string SideTable::Serialize() const {
 void SideTable::Deserialize(std::string_view bytes) {
   FlatReader reader(bytes);
   reader.ReadTable(symbols);
+  reader.ReadTable(block_addresses);
   reader.ReadTable(values);
   reader.ReadTable(characters);
 }

@@ -17,10 +17,19 @@ struct ValueName {
   uint32_t is_pointer = 0;
 };
 
+struct BlockPlace {
+  uint32_t function = kNone;  // Among the module's symbols.
+  uint32_t block = 0;         // Its position in the IR's function.
+};
+
 struct SideTable {
+  static constexpr uint32_t kUnresolvedBlock = kNone - 1;
+
   // For each of Function::symbols as built: its place among the module's symbols, or kNone for a
   // runtime routine.
   std::vector<uint32_t> symbols;
+  // For each block-address symbol, in order. Their `symbols` are filled in before assembly.
+  std::vector<BlockPlace> block_addresses;
   std::vector<ValueName> values;  // In the IR's order; only on request.
   std::string characters;
 
