@@ -8,6 +8,5 @@ def compile_rules(name):
         name = name + "_rules",
         tool = "//dagcore/rules:rulec",
         srcs = [name + ".rules"],
-        args = ["$(location %s.rules)" % name],
         out = name + ".rules.inc",
     )
