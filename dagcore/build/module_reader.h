@@ -24,7 +24,7 @@ class Module;
 
 namespace dagd {
 
-struct ModuleSymbol {
+struct IrSymbol {
   const llvm::GlobalValue* value = nullptr;  // Null for a block address.
   BlockPlace block;                          // Of a block address.
 };
@@ -45,7 +45,7 @@ class ModuleReader {
 
   // Functions (intrinsics too), variables, aliases and ifuncs, each in module order; then the block
   // addresses that initializers hold; then those that ResolveBlockAddresses() has added.
-  std::span<const ModuleSymbol> symbols() const { return symbols_; }
+  std::span<const IrSymbol> symbols() const { return symbols_; }
   uint32_t IndexOf(const llvm::GlobalValue& value) const { return indexes_.lookup(&value); }
   // For one that an initializer holds.
   uint32_t IndexOf(const llvm::BlockAddress& address) const;
@@ -74,7 +74,7 @@ class ModuleReader {
   std::unique_ptr<llvm::Module> module_;
   std::string_view text_;  // Empty for bitcode.
   bool has_debug_info_ = false;
-  std::vector<ModuleSymbol> symbols_;
+  std::vector<IrSymbol> symbols_;
   std::vector<uint32_t> definitions_;
   llvm::DenseMap<const llvm::GlobalValue*, uint32_t> indexes_;
   std::map<std::pair<uint32_t, uint32_t>, uint32_t> block_symbols_;
