@@ -11,7 +11,6 @@ _LLVM_COMPONENTS = {
 
 _ABSL_PACKAGES = [
     "absl_cleanup",
-    "absl_flags_parse",
     "absl_flat_hash_map",
     "absl_statusor",
     "absl_str_format",
@@ -47,6 +46,8 @@ def _system_libraries_impl(ctx):
         "gtest": ["-lgmock", "-lgtest"],
         "gtest_main": ["-lgmock_main", "-lgmock", "-lgtest"],
         "mimalloc": ["-Wl,--push-state,--no-as-needed,-lmimalloc,--pop-state"],
+        "protobuf": _archives(ctx, ["protobuf"]),
+        "sqlite": _archives(ctx, ["sqlite3"]),
         "z3": ["-lz3"],
     }
     search_path = _words(ctx, ["llvm-config-22", "--ldflags"])

@@ -1,0 +1,199 @@
+#include "server/engine.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
+#include "dagcore/support/stage.h"
+#include "server/digest.h"
+
+namespace dagd {
+namespace {
+
+absl::StatusOr<worker::Task> TaskAtStage(worker::Task::Kind kind, const std::string& name,
+                                         Stage fallback, Stage last) {
+  worker::Task task;
+  task.set_kind(kind);
+  std::string choices;
+  for (auto stage = static_cast<size_t>(Stage::kBuild); stage <= static_cast<size_t>(last);
+       ++stage) {
+    task.set_stage(stage);
+    if (name.empty() ? static_cast<Stage>(stage) == fallback : name == kStageNames[stage]) {
+      return task;
+    }
+    absl::StrAppend(&choices, choices.empty() ? "" : ", ", std::string(kStageNames[stage]));
+  }
+  return absl::InvalidArgumentError("the stage must be one of " + choices);
+}
+
+absl::StatusOr<worker::Task> DagTask(const std::string& stage, Stage fallback,
+                                     v1::DagFormat format) {
+  if (!v1::DagFormat_IsValid(format)) return absl::InvalidArgumentError("unknown DAG format");
+  auto task = TaskAtStage(worker::Task::DAG, stage, fallback, Stage::kCleanUp);
+  if (task.ok()) task->set_format(format);
+  return task;
+}
+
+absl::Status Validate(const v1::Options& options) {
+  constexpr uint32_t kMaxOptLevel = 3;
+  if (options.opt_level() > kMaxOptLevel) {
+    return absl::InvalidArgumentError("the optimization level must be from 0 to 3");
+  }
+  // A newer client's wishes must not be ignored.
+  if (!v1::Options::RelocationModel_IsValid(options.relocation_model()) ||
+      !v1::Options::FileType_IsValid(options.file_type()) ||
+      !v1::Options::AsmSyntax_IsValid(options.asm_syntax()) ||
+      !v1::Options::GetReflection()->GetUnknownFields(options).empty()) {
+    return absl::InvalidArgumentError("the options hold something that this dagd does not know");
+  }
+  return absl::OkStatus();
+}
+
+void CountFunctions(Outcome& outcome) {
+  const auto& functions = outcome.answer.functions();
+  const auto hits = std::ranges::count_if(functions, &worker::Answer::Entry::cache_hit);
+  outcome.summary.set_functions_cached(hits);
+  outcome.summary.set_functions_compiled(functions.size() - hits);
+}
+
+}  // namespace
+
+Engine::Engine(const EngineConfig& config)
+    : config_(config),
+      build_id_(BuildId()),
+      cache_(config.cache_bytes),
+      scheduler_(config.jobs, config.worker_memory),
+      last_finish_(absl::Now()) {
+  scheduler_.Borrow();  // Starts the first worker before the first request needs it.
+}
+
+template <typename Request>
+absl::StatusOr<Outcome> Engine::RunCounted(const Request& request,
+                                           absl::StatusOr<worker::Task> task,
+                                           Interruption interruption) {
+  {
+    const absl::MutexLock lock(&mutex_);
+    counters_.set_requests(counters_.requests() + 1);
+    ++running_;
+  }
+  auto outcome = [&]() -> absl::StatusOr<Outcome> {
+    if (!task.ok()) return task.status();
+    if (absl::Status status = Validate(request.options()); !status.ok()) return status;
+    *task->mutable_options() = request.options();
+    const v1::Execution& execution = request.execution();
+    return RunOnModule(request.module(),
+                       {.task = *std::move(task),
+                        .function = request.function(),
+                        .max_workers = execution.jobs() != 0 ? execution.jobs() : config_.jobs,
+                        .cache = execution.no_cache() ? nullptr : &cache_,
+                        .time_limit = config_.time_limit,
+                        .interruption = std::move(interruption)});
+  }();
+  if (outcome.ok()) CountFunctions(*outcome);
+
+  const absl::MutexLock lock(&mutex_);
+  --running_;
+  last_finish_ = absl::Now();
+  if (!outcome.ok()) {
+    counters_.set_requests_failed(counters_.requests_failed() + 1);
+    return outcome;
+  }
+  const v1::Summary& summary = outcome->summary;
+  counters_.set_module_cache_hits(counters_.module_cache_hits() + summary.module_cache_hit());
+  counters_.set_functions_cached(counters_.functions_cached() + summary.functions_cached());
+  counters_.set_functions_compiled(counters_.functions_compiled() + summary.functions_compiled());
+  return outcome;
+}
+
+absl::StatusOr<Outcome> Engine::Run(const v1::BuildRequest& request, Interruption interruption) {
+  return RunCounted(request, DagTask("", Stage::kBuild, request.format()), std::move(interruption));
+}
+
+absl::StatusOr<Outcome> Engine::Run(const v1::LegalizeRequest& request, Interruption interruption) {
+  return RunCounted(request, DagTask(request.stage(), Stage::kCombineLegal, request.format()),
+                    std::move(interruption));
+}
+
+absl::StatusOr<Outcome> Engine::Run(const v1::KnownBitsRequest& request,
+                                    Interruption interruption) {
+  auto task =
+      TaskAtStage(worker::Task::KNOWN_BITS, request.stage(), Stage::kBuild, Stage::kCombineLegal);
+  if (task.ok()) {
+    *task->mutable_values() = request.values();
+    *task->mutable_nodes() = request.nodes();
+    task->set_explain(request.explain());
+  }
+  return RunCounted(request, std::move(task), std::move(interruption));
+}
+
+absl::StatusOr<Outcome> Engine::Run(const v1::EmitRequest& request, Interruption interruption) {
+  worker::Task task;
+  task.set_kind(worker::Task::ARTIFACT);
+  return RunCounted(request, std::move(task), std::move(interruption));
+}
+
+v1::Stats Engine::GetStats() const {
+  v1::Stats stats;
+  stats.set_build_id(build_id_);
+  stats.set_pid(getpid());
+  cache_.FillStats(stats);
+  scheduler_.FillStats(stats);
+  const absl::MutexLock lock(&mutex_);
+  stats.MergeFrom(counters_);
+  return stats;
+}
+
+absl::Duration Engine::IdleTime() const {
+  const absl::MutexLock lock(&mutex_);
+  return running_ != 0 ? absl::ZeroDuration() : absl::Now() - last_finish_;
+}
+
+absl::StatusOr<Outcome> Engine::RunOnModule(const v1::Module& module, Job job) {
+  if (module.source_case() == v1::Module::SOURCE_NOT_SET) {
+    return absl::InvalidArgumentError("the request needs a module: its text, data or digest");
+  }
+  Digest digest{};
+  Blob held;
+  if (module.has_digest()) {
+    const auto parsed = DigestFromHex(module.digest());
+    if (!parsed) return absl::InvalidArgumentError("a digest has 64 hexadecimal digits");
+    digest = *parsed;
+    held = cache_.Find(digest);
+    if (held == nullptr || DigestOf({"module", *held}) != digest) {
+      return absl::NotFoundError("the server does not hold that module; send it again");
+    }
+    job.ir = *held;
+  } else {
+    job.ir = module.has_text() ? module.text() : module.data();
+  }
+  if (job.cache == nullptr) return RunJob(job, scheduler_);
+  if (held == nullptr) {
+    digest = DigestOf({"module", job.ir});
+    if (cache_.Find(digest) == nullptr) cache_.Insert(digest, MakeBlob(std::string(job.ir)));
+  }
+  auto outcome = RunUnlessCached(digest, std::move(job));
+  if (outcome.ok()) outcome->summary.set_module_digest(ToHex(digest));
+  return outcome;
+}
+
+absl::StatusOr<Outcome> Engine::RunUnlessCached(const Digest& module_digest, Job job) {
+  job.task_key = DigestOf({build_id_, job.task.SerializeAsString()});
+  const Digest key =
+      DigestOf({"answer", BytesOf(job.task_key), BytesOf(module_digest), job.function});
+  Outcome cached;
+  if (const Blob hit = cache_.Find(key); hit != nullptr && cached.answer.ParseFromString(*hit)) {
+    for (auto& function : *cached.answer.mutable_functions()) function.set_cache_hit(true);
+    cached.summary.set_module_cache_hit(true);
+    return cached;
+  }
+  auto outcome = RunJob(job, scheduler_);
+  if (std::string encoded; outcome.ok() && outcome->answer.SerializeToString(&encoded)) {
+    cache_.Insert(key, MakeBlob(std::move(encoded)));
+  }
+  return outcome;
+}
+
+}  // namespace dagd

@@ -1,0 +1,60 @@
+// The daemon as a plain C++ API, which knows nothing of gRPC.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "absl/synchronization/mutex.h"
+#include "absl/time/time.h"
+#include "proto/dagd.pb.h"
+#include "server/cache.h"
+#include "server/job.h"
+#include "server/scheduler.h"
+
+namespace dagd {
+
+struct EngineConfig {
+  uint32_t jobs = 1;
+  uint64_t cache_bytes = uint64_t{512} << 20;
+  uint64_t worker_memory = uint64_t{8} << 30;  // 0: no limit.
+  absl::Duration time_limit = absl::Minutes(10);
+};
+
+// Thread-safe. Each call blocks until its job is done or `interruption` returns an error.
+class Engine {
+ public:
+  explicit Engine(const EngineConfig& config);
+
+  // Each entry's result is a serialized v1::FunctionDag.
+  absl::StatusOr<Outcome> Run(const v1::BuildRequest& request, Interruption interruption);
+  absl::StatusOr<Outcome> Run(const v1::LegalizeRequest& request, Interruption interruption);
+  // Each entry's result is a serialized v1::FunctionFacts.
+  absl::StatusOr<Outcome> Run(const v1::KnownBitsRequest& request, Interruption interruption);
+  // The answer's output is the file.
+  absl::StatusOr<Outcome> Run(const v1::EmitRequest& request, Interruption interruption);
+
+  v1::Stats GetStats() const;
+
+  // Zero while a job runs.
+  absl::Duration IdleTime() const;
+
+ private:
+  template <typename Request>
+  absl::StatusOr<Outcome> RunCounted(const Request& request, absl::StatusOr<worker::Task> task,
+                                     Interruption interruption);
+  absl::StatusOr<Outcome> RunOnModule(const v1::Module& module, Job job);
+  absl::StatusOr<Outcome> RunUnlessCached(const Digest& module_digest, Job job);
+
+  const EngineConfig config_;
+  const std::string build_id_;
+  Cache cache_;
+  Scheduler scheduler_;
+
+  mutable absl::Mutex mutex_;
+  v1::Stats counters_ ABSL_GUARDED_BY(mutex_);
+  uint32_t running_ ABSL_GUARDED_BY(mutex_) = 0;
+  absl::Time last_finish_ ABSL_GUARDED_BY(mutex_);
+};
+
+}  // namespace dagd

@@ -1,0 +1,127 @@
+#include "server/responses.h"
+
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "server/text.h"
+
+namespace dagd {
+namespace {
+
+constexpr size_t kMessageBytes = size_t{1} << 20;
+
+// Fills messages and sends each one when it is full.
+template <typename Response>
+class Packer {
+ public:
+  explicit Packer(const Sink<Response>& sink) : sink_(sink) {}
+
+  Response& message() { return message_; }
+
+  // Counts an item that is about to be added. Returns whether that began a new message.
+  bool MakeRoom(size_t bytes) {
+    constexpr size_t kFramingBytes = 16;
+    const bool is_full = bytes_ != 0 && bytes_ + bytes > kMessageBytes;
+    if (is_full) {
+      sink_(message_, /*is_last=*/false);
+      message_.Clear();
+      bytes_ = 0;
+    }
+    bytes_ += bytes + kFramingBytes;
+    return is_full;
+  }
+
+  void BeginFunction(const worker::Answer::Entry& entry) {
+    MakeRoom(entry.name().size());
+    auto& function = *message_.add_functions();
+    function.set_name(entry.name());
+    function.set_cache_hit(entry.cache_hit());
+  }
+
+  // The part of the current function that has room for `bytes` more.
+  auto& FunctionWithRoom(size_t bytes) {
+    if (MakeRoom(bytes)) message_.add_functions()->set_continued(true);
+    return *message_.mutable_functions()->rbegin();
+  }
+
+  void Finish(const v1::Summary& summary) {
+    *message_.mutable_summary() = summary;
+    sink_(message_, /*is_last=*/true);
+  }
+
+ private:
+  const Sink<Response>& sink_;
+  Response message_;
+  size_t bytes_ = 0;
+};
+
+std::string_view TakePiece(std::string_view& rest) {
+  const std::string_view piece = Utf8Prefix(rest, kMessageBytes);
+  rest.remove_prefix(piece.size());
+  return piece;
+}
+
+void PackBlock(v1::Block block, Packer<v1::DagResponse>& packer) {
+  google::protobuf::RepeatedPtrField<v1::Node> nodes;
+  nodes.Swap(block.mutable_nodes());
+  *packer.FunctionWithRoom(block.ByteSizeLong()).add_blocks() = block;
+  for (v1::Node& node : nodes) {
+    v1::FunctionDag& part = packer.FunctionWithRoom(node.ByteSizeLong());
+    if (part.blocks().empty()) {
+      v1::Block& rest = *part.add_blocks();
+      rest.set_id(block.id());
+      rest.set_continued(true);
+    }
+    *part.mutable_blocks()->rbegin()->add_nodes() = std::move(node);
+  }
+}
+
+}  // namespace
+
+void StreamDags(const Outcome& outcome, const Sink<v1::DagResponse>& sink) {
+  Packer packer(sink);
+  for (const worker::Answer::Entry& entry : outcome.answer.functions()) {
+    v1::FunctionDag dag;
+    dag.ParseFromString(entry.result());
+    packer.BeginFunction(entry);
+    for (std::string_view rest = dag.text(); !rest.empty();) {
+      const std::string_view piece = TakePiece(rest);
+      packer.FunctionWithRoom(piece.size()).mutable_text()->append(piece);
+    }
+    for (v1::Block& block : *dag.mutable_blocks()) PackBlock(std::move(block), packer);
+  }
+  packer.Finish(outcome.summary);
+}
+
+void StreamFacts(const Outcome& outcome, const Sink<v1::KnownBitsResponse>& sink) {
+  Packer packer(sink);
+  for (const worker::Answer::Entry& entry : outcome.answer.functions()) {
+    v1::FunctionFacts function;
+    function.ParseFromString(entry.result());
+    packer.BeginFunction(entry);
+    for (v1::KnownBitsFact& fact : *function.mutable_facts()) {
+      v1::FunctionFacts& part = packer.FunctionWithRoom(fact.ByteSizeLong());
+      *part.add_facts() = std::move(fact);
+    }
+  }
+  packer.Finish(outcome.summary);
+}
+
+void StreamFile(const Outcome& outcome, const v1::EmitRequest& request,
+                const Sink<v1::EmitResponse>& sink) {
+  Packer packer(sink);
+  const bool is_assembly = request.options().file_type() == v1::Options::ASSEMBLY;
+  for (std::string_view rest = outcome.answer.output(); !rest.empty();) {
+    const std::string_view piece = TakePiece(rest);
+    packer.MakeRoom(kMessageBytes);  // A message holds one piece.
+    v1::EmitResponse& message = packer.message();
+    (is_assembly && IsUtf8(piece) ? message.mutable_text() : message.mutable_data())->assign(piece);
+  }
+  if (request.list_functions()) {
+    for (const auto& entry : outcome.answer.functions()) packer.BeginFunction(entry);
+  }
+  packer.Finish(outcome.summary);
+}
+
+}  // namespace dagd

@@ -1,0 +1,52 @@
+// A worker's side of one job: the only place where the server calls the compiler.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <limits>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "server/worker.pb.h"
+#include "targets/compiler.h"
+
+namespace dagd {
+
+// The steps are those of worker.proto. Each throws CompileError.
+class WorkerSession {
+ public:
+  static constexpr uint32_t kNoFunction = std::numeric_limits<uint32_t>::max();
+
+  WorkerSession(const worker::Request& open, std::string ir);
+
+  void ListFunctions(worker::Reply& reply) const;
+  void Build(const worker::Request& request, worker::Reply& reply);
+  void Run(const worker::Request& request, worker::Reply& reply);
+  std::string Assemble(const worker::Request& request);
+  void ReportTimes(worker::Reply& reply) const;
+
+  // The function being worked on, for crash handlers.
+  uint32_t current_function() const { return current_function_; }
+
+ private:
+  struct Slot {
+    std::optional<BuiltFunction> built;
+    std::string artifact;
+  };
+
+  BuiltFunction& BuildOnce(uint32_t index, worker::Function& outgoing);
+  std::string KeyOf(uint32_t index, const BuiltFunction& function) const;
+  std::string RunTask(uint32_t index, const BuiltFunction& function);
+  void Release(uint32_t index);
+
+  const worker::Task task_;
+  const bool will_assemble_;
+  const std::string ir_;
+  ModuleCompiler compiler_;
+  std::vector<Slot> slots_;
+  std::vector<uint32_t> last_built_;
+  std::atomic<uint32_t> current_function_ = kNoFunction;
+};
+
+}  // namespace dagd
