@@ -1,0 +1,18 @@
+// Joins a module's data and its functions' artifacts into an ELF object or assembly.
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "dagcore/emit/flat_module.h"
+#include "dagcore/emit/mc_target.h"
+#include "dagcore/support/options.h"
+
+namespace dagd {
+
+// Unless `whole_module`, the output defines only `functions` and refers to the rest.
+std::string WriteModule(const McTarget& target, const Options& options, Syntax syntax,
+                        const FlatModule& module, std::span<const FunctionArtifact> functions,
+                        bool whole_module);
+
+}  // namespace dagd

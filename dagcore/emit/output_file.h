@@ -1,0 +1,48 @@
+// The file that MC writes: an ELF object or assembly.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "dagcore/emit/mc_target.h"
+#include "llvm/MC/MCStreamer.h"
+
+namespace dagd {
+
+// Initialized data beyond this is refused; zeros in .bss do not count.
+inline constexpr uint64_t kMaxObjectSize = uint64_t{1} << 30;
+
+class OutputFile {
+ public:
+  static std::unique_ptr<OutputFile> MakeObject(const McTarget& target);
+  static std::unique_ptr<OutputFile> MakeAssembly(const McTarget& target, Syntax code_syntax);
+
+  OutputFile(const OutputFile&) = delete;
+  OutputFile& operator=(const OutputFile&) = delete;
+  virtual ~OutputFile();
+
+  llvm::MCContext& context() { return *context_; }
+  virtual llvm::MCStreamer& streamer() = 0;
+  virtual bool is_text() const = 0;
+
+  // Around a function's instructions.
+  virtual void BeginCode() {}
+  virtual void EndCode() {}
+  virtual void WriteInstruction(const llvm::MCInst& instruction) = 0;
+  // `function` is empty for module asm. Assembly files take the text unchecked.
+  virtual void WriteAsm(std::string_view text, Syntax syntax, std::string_view function) = 0;
+
+  virtual std::string Finish() = 0;
+
+ protected:
+  OutputFile(const McTarget& target, bool is_text);
+
+  const McTarget& target_;
+
+ private:
+  std::unique_ptr<llvm::MCContext> context_;
+  std::unique_ptr<llvm::MCObjectFileInfo> file_info_;
+};
+
+}  // namespace dagd
