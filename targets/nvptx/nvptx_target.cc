@@ -1,0 +1,183 @@
+#include "targets/nvptx/nvptx_target.h"
+
+#include <algorithm>
+#include <map>
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringMap.h"
+#include "targets/nvptx/artifact.h"
+#include "targets/nvptx/module_writer.h"
+#include "targets/nvptx/prepare.h"
+#include "targets/nvptx/selector.h"
+
+namespace dagd::nvptx {
+namespace {
+
+struct LaunchBound {
+  std::string_view attribute;
+  std::string_view directive;
+  uint16_t least_sm = 0;
+};
+
+constexpr LaunchBound kLaunchBounds[] = {
+    {"nvvm.maxntid", ".maxntid"},
+    {"nvvm.reqntid", ".reqntid"},
+    {"nvvm.minctasm", ".minnctapersm"},
+    {"nvvm.maxnreg", ".maxnreg"},
+    {"nvvm.cluster_dim", ".explicitcluster\n.reqnctapercluster", 90},
+    {"nvvm.maxclusterrank", ".maxclusterrank", 90},
+};
+
+// Attributes that promise something that PTX has no means for.
+constexpr std::string_view kRefusedAttributes[] = {"nvvm.blocksareclusters", "ssp", "sspstrong",
+                                                   "sspreq", "naked"};
+
+void WriteLaunchBounds(std::string_view attributes, const Gpu& gpu, std::string& out) {
+  for (const LaunchBound& bound : kLaunchBounds) {
+    const std::optional<std::string_view> value = FindAttribute(attributes, bound.attribute);
+    if (!value) continue;
+    gpu.Require(bound.least_sm, 0, bound.attribute);
+    std::string numbers;
+    for (const llvm::StringRef word : llvm::split(*value, ',')) {
+      uint32_t number = 0;
+      if (word.trim().getAsInteger(0, number)) {
+        Fail(ErrorKind::kInvalid, std::string(bound.attribute) + " is not a list of numbers");
+      }
+      numbers += (numbers.empty() ? " " : ", ") + std::to_string(number);
+    }
+    // Cluster dimensions of 0 ask for a cluster, and leave its size to the launch.
+    const bool is_open = bound.attribute == "nvvm.cluster_dim" && numbers.starts_with(" 0");
+    out += "\n" + (is_open ? ".explicitcluster" : std::string(bound.directive) + numbers);
+  }
+}
+
+class NvptxTarget : public Target {
+ public:
+  explicit NvptxTarget(const Options& options) : options_(options) {
+    if (options.file_type == FileType::kObject) {
+      Unsupported("an object file for NVPTX: emit assembly, and give that to ptxas");
+    }
+    GpuFor("");
+  }
+
+  std::string_view DefaultDataLayout() const override {
+    return "e-p6:32:32-i64:64-i128:128-i256:256-v16:16-v32:32-n16:32:64";
+  }
+
+  const Subtarget& SubtargetFor(const Function& function) override {
+    const GpuSubtarget*& known = by_attributes_[function.attributes];
+    if (known != nullptr) return *known;
+    for (const std::string_view name : kRefusedAttributes) {
+      if (FindAttribute(function.attributes, name)) {
+        Unsupported("the attribute " + std::string(name) + " on NVPTX");
+      }
+    }
+    const std::string_view mode =
+        FindAttribute(function.attributes, "denormal-fp-math-f32")
+            .value_or(FindAttribute(function.attributes, "denormal-fp-math").value_or(""));
+    const std::pair key(GpuFor(function.attributes), mode.starts_with("preserve-sign"));
+    known = &subtargets_.try_emplace(key, key.first, key.second).first->second;
+    return *known;
+  }
+
+  void Prepare(Function& function, const Subtarget& subtarget) override {
+    preparer_.Run(function, static_cast<const GpuSubtarget&>(subtarget).gpu);
+  }
+
+  std::string Compile(Function& function, const Subtarget& subtarget, StageClock& clock) override {
+    const auto& gpu_subtarget = static_cast<const GpuSubtarget&>(subtarget);
+    MachineCode& code = selector_.Run(function, gpu_subtarget);
+    clock.Lap(Stage::kSelect);
+    code.CleanUp();
+    clock.Lap(Stage::kCleanUp);
+
+    printer_.Start(code);
+    text_.clear();
+    for (const Instruction& instruction : code.instructions) printer_.Print(instruction, text_);
+    artifact_.gpu = gpu_subtarget.gpu;
+    artifact_.prototype = PrototypeOf(function, function.signature());
+    WriteOpening(function, artifact_.gpu, artifact_.body);
+    artifact_.body.append(text_).append("}\n");
+    artifact_.symbol_prototypes.clear();
+    for (const Symbol& symbol : function.symbols) {
+      artifact_.symbol_prototypes.push_back(
+          symbol.signature == kNone ? Prototype{}
+                                    : PrototypeOf(function, function.signatures[symbol.signature]));
+    }
+    std::string bytes = artifact_.Serialize();
+    clock.Lap(Stage::kEncode);
+    return bytes;
+  }
+
+  DagView ViewMachineCode(Function& function, const Subtarget& subtarget, Stage stage,
+                          const SymbolNamer& names) override {
+    MachineCode& code = selector_.Run(function, static_cast<const GpuSubtarget&>(subtarget));
+    if (stage != Stage::kSelect) code.CleanUp();
+    DagView view;
+    for (BlockId id = 0; id < function.graph.blocks.size(); ++id) {
+      BlockView& block = view.blocks.emplace_back(BlockView{.id = id});
+      std::ranges::copy(function.graph.predecessors(id), std::back_inserter(block.predecessors));
+      for (const Edge& edge : function.graph.edges(id)) block.successors.push_back(edge.target);
+    }
+    printer_.Start(code);
+    uint32_t next_id = 0;
+    for (const Instruction& instruction : code.instructions) {
+      text_.clear();
+      printer_.Print(instruction, text_);
+      if (instruction.kind == InstructionKind::kProxy) text_.insert(text_.size() - 1, "  // proxy");
+      const size_t start = view.text.size();
+      AppendWithNames(view.text, text_, names);
+      if (instruction.kind == InstructionKind::kLabel) continue;
+      const auto [op, rest] = llvm::StringRef(view.text).substr(start).trim().split(' ');
+      view.blocks[instruction.block].nodes.push_back(
+          {.id = next_id++, .op = op.rtrim(';').str(), .detail = rest.str()});
+    }
+    return view;
+  }
+
+  std::string Assemble(const FlatModule& module, std::span<const FunctionArtifact> functions,
+                       bool whole_module) override {
+    return WriteModule(module, functions, whole_module, GpuFor(""));
+  }
+
+ private:
+  // The options come before the attributes.
+  Gpu GpuFor(std::string_view attributes) const {
+    const auto choose = [&](const std::string& option, std::string_view key) {
+      return option.empty() ? FindAttribute(attributes, key).value_or("") : option;
+    };
+    return Gpu::From(choose(options_.cpu, "target-cpu"),
+                     choose(options_.features, "target-features"));
+  }
+
+  // From the prototype's end to the first instruction.
+  void WriteOpening(const Function& function, const Gpu& gpu, std::string& out) const {
+    out.clear();
+    if (function.signature().convention == CallingConvention::kKernel) {
+      WriteLaunchBounds(function.attributes, gpu, out);
+    }
+    out += "\n{\n";
+    printer_.PrintDeclarations(out);
+    for (size_t i = 0; i < function.frame_objects.size(); ++i) {
+      const FrameObject& object = function.frame_objects[i];
+      out += "\t.local .align " + std::to_string(uint64_t{1} << object.align_log2) + " .b8 %frame" +
+             std::to_string(i) + "[" + std::to_string(std::max<uint64_t>(object.size, 1)) + "];\n";
+    }
+  }
+
+  const Options options_;
+  std::map<std::pair<Gpu, bool>, GpuSubtarget> subtargets_;
+  llvm::StringMap<const GpuSubtarget*> by_attributes_;
+  Preparer preparer_;
+  Selector selector_;
+  CodePrinter printer_;
+  Artifact artifact_;
+  std::string text_;
+};
+
+}  // namespace
+}  // namespace dagd::nvptx
+
+std::unique_ptr<dagd::Target> dagd::MakeNvptxTarget(const Options& options) {
+  return std::make_unique<nvptx::NvptxTarget>(options);
+}
