@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <grpcpp/create_channel_posix.h>
 #include <grpcpp/grpcpp.h>
+#include <sys/socket.h>
 
 #include <memory>
 
@@ -46,8 +47,6 @@ absl::StatusOr<UniqueFd> ConnectToOwnDaemon() {
 }
 
 absl::StatusOr<std::shared_ptr<grpc::Channel>> Connect(const std::string& address) {
-  // Never undone: shutting gRPC down with the last channel would take longer than a small call.
-  grpc_init();
   const auto path = UnixSocketPath(address);
   if (!address.empty() && !path) {
     return grpc::CreateCustomChannel(address, grpc::InsecureChannelCredentials(),
@@ -57,34 +56,20 @@ absl::StatusOr<std::shared_ptr<grpc::Channel>> Connect(const std::string& addres
   auto socket = path ? ConnectToSocket(*path) : ConnectToOwnDaemon();
   if (!socket.ok()) return absl::UnavailableError(socket.status().message());
   fcntl(socket->get(), F_SETFL, O_NONBLOCK);
+  constexpr int kBufferBytes = 4 << 20;  // The kernel lowers it to net.core.wmem_max.
+  setsockopt(socket->get(), SOL_SOCKET, SO_SNDBUF, &kBufferBytes, sizeof kBufferBytes);
   return grpc::CreateCustomInsecureChannelFromFd("dagd", socket->Release(), ChannelArguments());
 }
 
-// `call` takes a stub, a context and the response to fill, and returns a grpc::Status.
-template <typename Response, typename Call>
-absl::StatusOr<Response> Invoke(const std::string& address, const Call& call) {
-  // This user's own daemon may be exiting just now; the next attempt starts another.
-  for (int attempts_left = address.empty() ? 2 : 0;; --attempts_left) {
-    const auto channel = Connect(address);
-    if (!channel.ok()) return channel.status();
-    Stub stub(*channel);
-    grpc::ClientContext context;
-    Response response;
-    const absl::Status status = FromGrpc(call(stub, context, response));
-    if (status.ok()) return response;
-    if (!absl::IsUnavailable(status) || attempts_left == 0) return status;
-  }
-}
-
 template <typename Request, typename Response>
-absl::StatusOr<Response> InvokeStreaming(const std::string& address, const Request& request,
-                                         std::unique_ptr<grpc::ClientReader<Response>> (
-                                             Stub::*method)(grpc::ClientContext*, const Request&)) {
-  return Invoke<Response>(address, [&](Stub& stub, grpc::ClientContext& context, Response& whole) {
+auto Streaming(std::unique_ptr<grpc::ClientReader<Response>> (Stub::*method)(grpc::ClientContext*,
+                                                                             const Request&),
+               const Request& request) {
+  return [method, &request](Stub& stub, grpc::ClientContext& context, Response& whole) {
     const auto reader = (stub.*method)(&context, request);
     for (Response part; reader->Read(&part);) Join(whole, part);
     return reader->Finish();
-  });
+  };
 }
 
 void WaitUntilClosed(const std::string& socket_path) {
@@ -96,42 +81,62 @@ void WaitUntilClosed(const std::string& socket_path) {
 
 }  // namespace
 
-absl::StatusOr<v1::DagResponse> Client::Call(const v1::BuildRequest& request) const {
-  return InvokeStreaming(address_, request, &Stub::Build);
+// `rpc` takes a stub, a context and the response to fill, and returns a grpc::Status.
+template <typename Response, typename Rpc>
+absl::StatusOr<Response> Client::Invoke(const Rpc& rpc) {
+  // This user's own daemon may be exiting just now; the next attempt starts another.
+  for (int attempts_left = address_.empty() ? 2 : 0;; --attempts_left) {
+    if (channel_ == nullptr) {
+      auto channel = Connect(address_);
+      if (!channel.ok()) return channel.status();
+      channel_ = *std::move(channel);
+    }
+    Stub stub(channel_);
+    grpc::ClientContext context;
+    Response response;
+    const absl::Status status = FromGrpc(rpc(stub, context, response));
+    if (status.ok()) return response;
+    if (!absl::IsUnavailable(status)) return status;
+    channel_.reset();
+    if (attempts_left == 0) return status;
+  }
 }
 
-absl::StatusOr<v1::DagResponse> Client::Call(const v1::LegalizeRequest& request) const {
-  return InvokeStreaming(address_, request, &Stub::Legalize);
+absl::StatusOr<v1::DagResponse> Client::Call(const v1::BuildRequest& request) {
+  return Invoke<v1::DagResponse>(Streaming(&Stub::Build, request));
 }
 
-absl::StatusOr<v1::KnownBitsResponse> Client::Call(const v1::KnownBitsRequest& request) const {
-  return InvokeStreaming(address_, request, &Stub::QueryKnownBits);
+absl::StatusOr<v1::DagResponse> Client::Call(const v1::LegalizeRequest& request) {
+  return Invoke<v1::DagResponse>(Streaming(&Stub::Legalize, request));
 }
 
-absl::StatusOr<v1::EmitResponse> Client::Call(const v1::EmitRequest& request) const {
-  return InvokeStreaming(address_, request, &Stub::Emit);
+absl::StatusOr<v1::KnownBitsResponse> Client::Call(const v1::KnownBitsRequest& request) {
+  return Invoke<v1::KnownBitsResponse>(Streaming(&Stub::QueryKnownBits, request));
 }
 
-absl::StatusOr<v1::Stats> Client::GetStats() const {
-  return Invoke<v1::Stats>(address_, [](Stub& stub, auto& context, v1::Stats& stats) {
+absl::StatusOr<v1::EmitResponse> Client::Call(const v1::EmitRequest& request) {
+  return Invoke<v1::EmitResponse>(Streaming(&Stub::Emit, request));
+}
+
+absl::StatusOr<v1::Stats> Client::GetStats() {
+  return Invoke<v1::Stats>([](Stub& stub, auto& context, v1::Stats& stats) {
     return stub.GetStats(&context, {}, &stats);
   });
 }
 
-absl::StatusOr<bool> Client::Stop() const {
-  std::string address = address_;
-  if (address.empty()) {
+absl::StatusOr<bool> Client::Stop() {
+  if (address_.empty()) {
     const auto daemon = LocalDaemon::Locate();
     if (!daemon.ok()) return daemon.status();
     if (!ConnectToSocket(daemon->socket_path()).ok()) return false;
-    address = "unix:" + daemon->socket_path();
+    address_ = "unix:" + daemon->socket_path();
   }
   const auto response =
-      Invoke<v1::StopResponse>(address, [](Stub& stub, auto& context, v1::StopResponse& stopped) {
+      Invoke<v1::StopResponse>([](Stub& stub, auto& context, v1::StopResponse& stopped) {
         return stub.Stop(&context, {}, &stopped);
       });
   if (!response.ok()) return response.status();
-  if (const auto path = UnixSocketPath(address)) WaitUntilClosed(*path);
+  if (const auto path = UnixSocketPath(address_)) WaitUntilClosed(*path);
   return true;
 }
 

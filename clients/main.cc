@@ -23,14 +23,15 @@ void PrintToStderr(const std::string& text) { std::fputs(text.c_str(), stderr); 
 
 // Sends `request` with the input file and the options that all compiling commands share.
 template <typename Request>
-auto Compile(const CommandLine& line, Request request) -> decltype(Client("").Call(request)) {
+auto Compile(Client& client, const CommandLine& line, Request request)
+    -> decltype(client.Call(request)) {
   auto input = ReadInput(line.input);
   if (!input.ok()) return input.status();
   request.mutable_module()->set_data(*std::move(input));
   request.set_function(line.function);
   *request.mutable_options() = line.options;
   *request.mutable_execution() = line.execution;
-  auto response = Client(line.server).Call(request);
+  auto response = client.Call(request);
   if (response.ok() && line.time_stages) PrintToStderr(FormatStageTimes(response->summary()));
   return response;
 }
@@ -42,10 +43,10 @@ absl::Status Print(const CommandLine& line, const absl::StatusOr<Response>& resp
   return WriteOutput(line.output, line.json ? FormatJson(*response) : format(*response));
 }
 
-absl::Status Emit(const CommandLine& line) {
+absl::Status Emit(Client& client, const CommandLine& line) {
   v1::EmitRequest request;
   request.set_list_functions(line.json);
-  auto response = Compile(line, std::move(request));
+  auto response = Compile(client, line, std::move(request));
   if (!response.ok()) return response.status();
   if (!line.json || line.output != "-") {
     const std::string& file = response->has_text() ? response->text() : response->data();
@@ -56,48 +57,48 @@ absl::Status Emit(const CommandLine& line) {
 }
 
 template <typename Request>
-absl::Status PrintDags(const CommandLine& line, Request request) {
+absl::Status PrintDags(Client& client, const CommandLine& line, Request request) {
   request.set_format(line.json ? v1::TEXT_AND_NODES : v1::TEXT);
-  return Print(line, Compile(line, std::move(request)), FormatDags);
+  return Print(line, Compile(client, line, std::move(request)), FormatDags);
 }
 
-absl::Status Legalize(const CommandLine& line) {
+absl::Status Legalize(Client& client, const CommandLine& line) {
   v1::LegalizeRequest request;
   request.set_stage(line.stage);
-  return PrintDags(line, std::move(request));
+  return PrintDags(client, line, std::move(request));
 }
 
-absl::Status PrintKnownBits(const CommandLine& line) {
+absl::Status PrintKnownBits(Client& client, const CommandLine& line) {
   v1::KnownBitsRequest request;
   request.set_stage(line.stage);
   request.mutable_values()->Add(line.values.begin(), line.values.end());
   request.mutable_nodes()->Add(line.nodes.begin(), line.nodes.end());
   request.set_explain(line.explain);
-  return Print(line, Compile(line, std::move(request)), [&](const auto& response) {
+  return Print(line, Compile(client, line, std::move(request)), [&](const auto& response) {
     return FormatFacts(response, /*name_functions=*/line.function.empty());
   });
 }
 
-absl::Status Stop(const CommandLine& line) {
-  const auto stopped = Client(line.server).Stop();
+absl::Status Stop(Client& client, const CommandLine& line) {
+  const auto stopped = client.Stop();
   if (!stopped.ok() || !line.json) return stopped.status();
   return WriteOutput("-", *stopped ? "{\"stopped\": true}\n" : "{\"stopped\": false}\n");
 }
 
-absl::Status Run(const CommandLine& line) {
+absl::Status Run(Client& client, const CommandLine& line) {
   switch (line.command) {
     case Command::kEmit:
-      return Emit(line);
+      return Emit(client, line);
     case Command::kBuild:
-      return PrintDags(line, v1::BuildRequest());
+      return PrintDags(client, line, v1::BuildRequest());
     case Command::kLegalize:
-      return Legalize(line);
+      return Legalize(client, line);
     case Command::kKnownBits:
-      return PrintKnownBits(line);
+      return PrintKnownBits(client, line);
     case Command::kStats:
-      return Print(line, Client(line.server).GetStats(), FormatStats);
+      return Print(line, client.GetStats(), FormatStats);
     case Command::kStop:
-      return Stop(line);
+      return Stop(client, line);
     case Command::kHelp:
       break;
   }
@@ -133,19 +134,20 @@ void OccupyClosedStreams() {
   }
 }
 
-ExitStatus Main(int argc, char** argv) {
+[[noreturn]] void Main(int argc, char** argv) {
   OccupyClosedStreams();
   const auto line = ParseCommandLine(argc, argv);
   if (!line.ok()) {
     PrintToStderr(absl::StrCat("dagc: ", line.status().message(), "\nTry 'dagc --help'.\n"));
-    return kWrongUsage;
+    _exit(kWrongUsage);
   }
-  const absl::Status status = Run(*line);
-  return status.ok() ? kDone : ReportFailure(*line, status);
+  Client client(line->server);
+  const absl::Status status = Run(client, *line);
+  // Shutting gRPC down would take longer than a small call.
+  _exit(status.ok() ? kDone : ReportFailure(*line, status));
 }
 
 }  // namespace
 }  // namespace dagd
 
-// gRPC's threads are still running, so static destructors must not.
-int main(int argc, char** argv) { _exit(dagd::Main(argc, argv)); }
+int main(int argc, char** argv) { dagd::Main(argc, argv); }
