@@ -22,7 +22,7 @@ constexpr std::array<std::string_view, 18> kRefusedDirectives = {
     ".dcb.x",  ".ds",      ".ds.b",  ".ds.d", ".ds.l",  ".ds.p",  ".ds.s",  ".ds.w",  ".ds.x"};
 
 // MC keeps about this much for each expansion, beside its text.
-constexpr uint64_t kExpansionOverhead = 128;
+constexpr uint64_t kExpansionOverhead = 256;
 
 // No source can spell these, so only the guard reaches the directives that they stand for.
 constexpr std::string_view kRealRepeat = ".\"rept";
@@ -37,21 +37,21 @@ llvm::SourceMgr& SourcesWithoutFiles(llvm::MCContext& context) {
   return sources;
 }
 
-// The size of the text from `begin` to the .endr that closes it, in a buffer that ends in a zero.
-uint64_t RepeatedBodySize(const llvm::MCAsmInfo& asm_info, StringRef buffer, const char* begin) {
+// The size of the text up to the .endr that closes it. A zero follows `buffer`.
+uint64_t RepeatedBodySize(const llvm::MCAsmInfo& asm_info, StringRef buffer) {
   llvm::AsmLexer lexer(asm_info);
-  lexer.setBuffer(buffer, begin);
+  lexer.setBuffer(buffer);
   int depth = 1;
   bool starts_statement = true;
   while (lexer.Lex().isNot(AsmToken::Eof)) {
     const StringRef word = lexer.getTok().getString();
     if (starts_statement) {
       if (llvm::is_contained({".rep", ".rept", ".irp", ".irpc"}, word)) ++depth;
-      if (word == ".endr" && --depth == 0) return word.data() - begin;
+      if (word == ".endr" && --depth == 0) return word.data() - buffer.data();
     }
     starts_statement = lexer.is(AsmToken::EndOfStatement);
   }
-  return buffer.end() - begin;
+  return buffer.size();
 }
 
 }  // namespace
@@ -92,16 +92,11 @@ class AsmParser::Guard : public llvm::MCAsmParserExtension {
     int64_t count = 0;
     if (getParser().parseAbsoluteExpression(count)) return true;
     if (count < 0) return Error(at, "the count is negative");
-    const llvm::SourceMgr& sources = getSourceManager();
-    // An expansion that is being read is nearly always the newest buffer.
-    const char* body = getTok().getLoc().getPointer();
-    StringRef buffer = sources.getMemoryBuffer(sources.getNumBuffers())->getBuffer();
-    if (body < buffer.begin() || body > buffer.end()) {
-      const unsigned holder = sources.FindBufferContainingLoc(getTok().getLoc());
-      buffer = sources.getMemoryBuffer(holder)->getBuffer();
-    }
     owner_.ChargeNewBuffers();
-    owner_.RequireRoom(count, RepeatedBodySize(*getContext().getAsmInfo(), buffer, body) + 1);
+    const char* body = getTok().getLoc().getPointer();
+    const StringRef buffer(body, *owner_.buffer_ends_.lower_bound(body) - body);
+    owner_.Charge(count, 1);  // An empty body takes time too.
+    owner_.RequireRoom(count, RepeatedBodySize(*getContext().getAsmInfo(), buffer) + 1);
     getLexer().UnLex(AsmToken(AsmToken::Integer, StringRef(at.getPointer(), 0), count));
     getLexer().UnLex(AsmToken(AsmToken::Identifier, kRealRepeat));
     return false;
@@ -132,6 +127,7 @@ void AsmParser::Parse(std::string_view text, Syntax syntax, std::string_view fun
       llvm::MemoryBuffer::getMemBufferCopy(std::string(text) + "\n"), llvm::SMLoc());
   functions_[buffer] = function;
   charged_buffers_ = buffer;
+  buffer_ends_.insert(sources_.getMemoryBuffer(buffer)->getBufferEnd());
 
   const std::unique_ptr<llvm::MCAsmParser> parser(
       llvm::createMCAsmParser(sources_, context_, out, *target_.asm_info, buffer));
@@ -161,7 +157,9 @@ void AsmParser::Charge(uint64_t count, uint64_t size) {
 void AsmParser::ChargeNewBuffers() {
   ThrowFirstError();
   while (charged_buffers_ < sources_.getNumBuffers()) {
-    Charge(1, sources_.getMemoryBuffer(++charged_buffers_)->getBufferSize() + kExpansionOverhead);
+    const llvm::MemoryBuffer& buffer = *sources_.getMemoryBuffer(++charged_buffers_);
+    Charge(1, buffer.getBufferSize() + kExpansionOverhead);
+    buffer_ends_.insert(buffer.getBufferEnd());
   }
 }
 

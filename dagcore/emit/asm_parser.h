@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -43,6 +44,7 @@ class AsmParser {
   llvm::MCContext& context_;
   llvm::SourceMgr& sources_;
   std::map<unsigned, std::string> functions_;  // By their text's buffer; expansions follow it.
+  std::set<const char*> buffer_ends_;          // MC's own search for a buffer takes linear time.
   unsigned charged_buffers_ = 0;
   uint64_t budget_ = kMaxExpansion;
   std::optional<CompileError> error_;

@@ -120,11 +120,12 @@ class ModuleWriter {
     out_.switchSection(sections_.ForDefinition(variable));
     if (alignment > 1) out_.emitValueToAlignment(alignment);
     symbols_.DefineHere(index);
-    WriteInitializer(variable);
+    WriteInitializer(index);
     symbols_.SetSize(index, Constant(variable.size));
   }
 
-  void WriteInitializer(const ModuleSymbol& variable) {
+  void WriteInitializer(uint32_t index) {
+    const ModuleSymbol& variable = module_.symbols[index];
     const std::vector<DataRelocation>& relocations = variable.initializer.relocations;
     auto relocation = relocations.begin();
     uint64_t written = 0;
@@ -139,7 +140,7 @@ class ModuleWriter {
       };
       for (; relocation != relocations.end() && relocation->offset < end; ++relocation) {
         write_up_to(relocation->offset);
-        out_.emitValue(ValueOf(*relocation), relocation->size);
+        out_.emitValue(ValueOf(*relocation, index), relocation->size);
         written += relocation->size;
       }
       write_up_to(end);
@@ -153,18 +154,26 @@ class ModuleWriter {
     for (size_t at = 0; at < bytes.size(); at += step) out_.emitBytes(bytes.substr(at, step));
   }
 
-  const llvm::MCExpr* ValueOf(const DataRelocation& relocation) {
+  const llvm::MCExpr* ValueOf(const DataRelocation& relocation, uint32_t holder) {
     if (relocation.base == kNone) {
       return SymbolExpression(symbols_.Get(relocation.symbol), 0, relocation.addend, context_);
     }
     const bool needs_stub =
         relocation.through_stub && !module_.symbols[relocation.symbol].dso_local;
+    llvm::MCSymbol* base = symbols_.Direct(relocation.base);
+    uint64_t addend = relocation.addend;
+    // GNU as takes the distance to a stub only from the field itself.
+    if (needs_stub && relocation.base == holder) {
+      base = context_.createTempSymbol();
+      out_.emitLabel(base);
+      addend += relocation.offset;
+    }
     const llvm::MCExpr* difference = llvm::MCBinaryExpr::createSub(
         SymbolExpression(symbols_.Direct(relocation.symbol),
                          needs_stub ? target_.specifiers[target_.stub_specifier] : 0, 0, context_),
-        SymbolExpression(symbols_.Direct(relocation.base), 0, 0, context_), context_);
-    if (relocation.addend == 0) return difference;
-    return llvm::MCBinaryExpr::createAdd(difference, Constant(relocation.addend), context_);
+        SymbolExpression(base, 0, 0, context_), context_);
+    if (addend == 0) return difference;
+    return llvm::MCBinaryExpr::createAdd(difference, Constant(addend), context_);
   }
 
   void WriteAlias(uint32_t index) {

@@ -39,8 +39,12 @@ class ObjectStream : public llvm::raw_pwrite_stream {
   void Reserve() {
     uint64_t total = 0;
     for (const llvm::MCSection& section : *assembler) {
-      total += std::min(assembler->getSectionFileSize(section), kMaxObjectSize);
-      total += section.getAlign().value();
+      total += section.getAlign().value();  // MC pads the file even for .bss.
+      // Piece by piece, since MC's sum for the section may have wrapped.
+      for (const llvm::MCFragment& fragment : section) {
+        if (section.isBssSection()) break;
+        total += std::min(assembler->computeFragmentSize(fragment), kMaxObjectSize);
+      }
       if (total > kMaxObjectSize) {
         Fail(ErrorKind::kLimit,
              "section '" + section.getName().str() + "' makes the object larger than 1 GiB");
@@ -140,13 +144,14 @@ class AssemblyFile : public OutputFile {
   }
 
   void WriteInstruction(const llvm::MCInst& instruction) override {
-    const bool avoids_keyword = code_syntax_ == Syntax::kSecond && NamesKeyword(instruction);
-    if (avoids_keyword) SwitchTo(Syntax::kFirst);
+    const bool steps_aside = code_syntax_ == Syntax::kSecond &&
+                             (NamesKeyword(instruction) || target_.NeedsFirstSyntax(instruction));
+    if (steps_aside) SwitchTo(Syntax::kFirst);
     printers_[static_cast<size_t>(syntax_)]->printInst(&instruction, 0, "", *target_.subtarget,
                                                        line_);
     line_ << '\n';
     line_.flush();
-    if (avoids_keyword) SwitchTo(resting_syntax_);
+    if (steps_aside) SwitchTo(resting_syntax_);
   }
 
   void WriteAsm(std::string_view text, Syntax syntax, std::string_view function) override {

@@ -77,6 +77,11 @@ class X86McTarget : public McTarget {
            llvm::is_contained(kRegisterFamilies, std::string_view(family));
   }
 
+  bool NeedsFirstSyntax(const llvm::MCInst& instruction) const override {
+    return instruction.getNumOperands() == 0 &&
+           instructions->getName(instruction.getOpcode()).ends_with("_PREFIX");
+  }
+
   // The linker turns CET on only if every object says that it is ready.
   void WriteNotes(const FlatModule& module, llvm::MCStreamer& out) const override {
     uint32_t features = 0;
