@@ -1,0 +1,4 @@
+#include "comdats.h"
+
+View LookElsewhere() { return Look(); }
+Shape* MakeSquare() { return new Square; }
