@@ -132,7 +132,7 @@ bool Traps(Op op, const Lane& dividend, const Lane& divisor) {
 
 Lane ResultWithPoison(const NodeSpec& spec, std::span<const Lane> operands) {
   for (const Lane& lane : operands) {
-    if (lane.poison) continue;
+    if (lane.poison || spec.type.lane_bits() != 1) continue;
     if (spec.op == Op::kAnd && lane.bits.isZero()) return lane;
     if (spec.op == Op::kOr && lane.bits.isAllOnes() && (spec.flags & kDisjoint) == 0) return lane;
   }

@@ -1,8 +1,8 @@
 // What each pure operation means, lane by lane. The folder and the tests' interpreter share it.
 //
 // Poison spreads from any operand lane to the result's, with these exceptions: a select ignores the
-// arm that it does not pick, zero in an `and` and all ones in an `or` hide the other operand, and
-// freeze stops it. Bits that an operation leaves arbitrary are zero here.
+// arm that it does not pick, false in an i1 `and` and true in an i1 `or` hide the other operand,
+// and freeze stops it. Bits that an operation leaves arbitrary are zero here.
 #pragma once
 
 #include <cstdint>

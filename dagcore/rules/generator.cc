@@ -215,7 +215,8 @@ class ResultWriter {
       if (name != "_") text_ += "const auto " + name + " = " + value + "; ";
     }
     const std::string value = Value(rule.result);
-    return text_ + "if (const uint32_t result = " + value + "; result != kNone) return result;";
+    return text_ + "if (const uint32_t result = " + value + "; result != kNone) { " +
+           "DAGD_RULE_APPLIED(" + std::to_string(rule.line) + "); return result; }";
   }
 
  private:
@@ -272,7 +273,8 @@ class TreeWriter {
   TreeWriter(const RuleFile& file, const std::string& path) : file_(file), path_(path) {}
 
   std::string Write(std::vector<Case> cases) {
-    text_ = "uint32_t " + file_.matcher + "(const NodeSpec& root) {\n";
+    text_ = "#ifndef DAGD_RULE_APPLIED\n#define DAGD_RULE_APPLIED(line)\n#endif\n";
+    text_ += "uint32_t " + file_.matcher + "(const NodeSpec& root) {\n";
     text_ += "[[maybe_unused]] const Type type = root.type;\n";
     text_ += "[[maybe_unused]] const uint32_t bits = type.lane_bits();\n";
     WriteCases(cases, /*outermost=*/true);
