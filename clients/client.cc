@@ -94,7 +94,7 @@ absl::StatusOr<Response> Client::Invoke(const Rpc& rpc) {
     Stub stub(channel_);
     grpc::ClientContext context;
     Response response;
-    const absl::Status status = FromGrpc(rpc(stub, context, response));
+    absl::Status status = FromGrpc(rpc(stub, context, response));
     if (status.ok()) return response;
     if (!absl::IsUnavailable(status)) return status;
     channel_.reset();

@@ -11,11 +11,24 @@ uint64_t CostOf(const Blob& value) {
 }  // namespace
 
 Blob Cache::Find(const Digest& key) {
+  Blob value = FindInMemory(key);
+  if (value != nullptr || disk_ == nullptr) return value;
+  value = disk_->Find(key);
+  if (value != nullptr) InsertInMemory(key, value);
+  return value;
+}
+
+Blob Cache::FindInMemory(const Digest& key) {
   const absl::MutexLock lock(&mutex_);
   return Touch(key);
 }
 
 void Cache::Insert(const Digest& key, Blob value) {
+  if (disk_ != nullptr) disk_->Insert(key, value);
+  InsertInMemory(key, std::move(value));
+}
+
+void Cache::InsertInMemory(const Digest& key, Blob value) {
   const absl::MutexLock lock(&mutex_);
   if (CostOf(value) > limit_bytes_ || Touch(key) != nullptr) return;
   bytes_ += CostOf(value);

@@ -61,10 +61,10 @@ void CountFunctions(Outcome& outcome) {
 
 }  // namespace
 
-Engine::Engine(const EngineConfig& config)
+Engine::Engine(const EngineConfig& config, std::unique_ptr<DiskCache> disk_cache)
     : config_(config),
       build_id_(BuildId()),
-      cache_(config.cache_bytes),
+      cache_(config.cache_bytes, std::move(disk_cache)),
       scheduler_(config.jobs, config.worker_memory),
       last_finish_(absl::Now()) {
   scheduler_.Borrow();  // Starts the first worker before the first request needs it.
@@ -73,7 +73,7 @@ Engine::Engine(const EngineConfig& config)
 template <typename Request>
 absl::StatusOr<Outcome> Engine::RunCounted(const Request& request,
                                            absl::StatusOr<worker::Task> task,
-                                           Interruption interruption) {
+                                           const Interruption& interruption) {
   {
     const absl::MutexLock lock(&mutex_);
     counters_.set_requests(counters_.requests() + 1);
@@ -90,7 +90,7 @@ absl::StatusOr<Outcome> Engine::RunCounted(const Request& request,
                         .max_workers = execution.jobs() != 0 ? execution.jobs() : config_.jobs,
                         .cache = execution.no_cache() ? nullptr : &cache_,
                         .time_limit = config_.time_limit,
-                        .interruption = std::move(interruption)});
+                        .interruption = interruption});
   }();
   if (outcome.ok()) CountFunctions(*outcome);
 
@@ -108,17 +108,19 @@ absl::StatusOr<Outcome> Engine::RunCounted(const Request& request,
   return outcome;
 }
 
-absl::StatusOr<Outcome> Engine::Run(const v1::BuildRequest& request, Interruption interruption) {
-  return RunCounted(request, DagTask("", Stage::kBuild, request.format()), std::move(interruption));
+absl::StatusOr<Outcome> Engine::Run(const v1::BuildRequest& request,
+                                    const Interruption& interruption) {
+  return RunCounted(request, DagTask("", Stage::kBuild, request.format()), interruption);
 }
 
-absl::StatusOr<Outcome> Engine::Run(const v1::LegalizeRequest& request, Interruption interruption) {
+absl::StatusOr<Outcome> Engine::Run(const v1::LegalizeRequest& request,
+                                    const Interruption& interruption) {
   return RunCounted(request, DagTask(request.stage(), Stage::kCombineLegal, request.format()),
-                    std::move(interruption));
+                    interruption);
 }
 
 absl::StatusOr<Outcome> Engine::Run(const v1::KnownBitsRequest& request,
-                                    Interruption interruption) {
+                                    const Interruption& interruption) {
   auto task =
       TaskAtStage(worker::Task::KNOWN_BITS, request.stage(), Stage::kBuild, Stage::kCombineLegal);
   if (task.ok()) {
@@ -126,13 +128,14 @@ absl::StatusOr<Outcome> Engine::Run(const v1::KnownBitsRequest& request,
     *task->mutable_nodes() = request.nodes();
     task->set_explain(request.explain());
   }
-  return RunCounted(request, std::move(task), std::move(interruption));
+  return RunCounted(request, std::move(task), interruption);
 }
 
-absl::StatusOr<Outcome> Engine::Run(const v1::EmitRequest& request, Interruption interruption) {
+absl::StatusOr<Outcome> Engine::Run(const v1::EmitRequest& request,
+                                    const Interruption& interruption) {
   worker::Task task;
   task.set_kind(worker::Task::ARTIFACT);
-  return RunCounted(request, std::move(task), std::move(interruption));
+  return RunCounted(request, std::move(task), interruption);
 }
 
 v1::Stats Engine::GetStats() const {
@@ -161,7 +164,7 @@ absl::StatusOr<Outcome> Engine::RunOnModule(const v1::Module& module, Job job) {
     const auto parsed = DigestFromHex(module.digest());
     if (!parsed) return absl::InvalidArgumentError("a digest has 64 hexadecimal digits");
     digest = *parsed;
-    held = cache_.Find(digest);
+    held = cache_.FindInMemory(digest);
     if (held == nullptr || DigestOf({"module", *held}) != digest) {
       return absl::NotFoundError("the server does not hold that module; send it again");
     }
@@ -172,7 +175,9 @@ absl::StatusOr<Outcome> Engine::RunOnModule(const v1::Module& module, Job job) {
   if (job.cache == nullptr) return RunJob(job, scheduler_);
   if (held == nullptr) {
     digest = DigestOf({"module", job.ir});
-    if (cache_.Find(digest) == nullptr) cache_.Insert(digest, MakeBlob(std::string(job.ir)));
+    if (cache_.FindInMemory(digest) == nullptr) {
+      cache_.InsertInMemory(digest, MakeBlob(std::string(job.ir)));
+    }
   }
   auto outcome = RunUnlessCached(digest, std::move(job));
   if (outcome.ok()) outcome->summary.set_module_digest(ToHex(digest));

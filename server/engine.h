@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 
 #include "absl/status/statusor.h"
@@ -24,15 +25,17 @@ struct EngineConfig {
 // Thread-safe. Each call blocks until its job is done or `interruption` returns an error.
 class Engine {
  public:
-  explicit Engine(const EngineConfig& config);
+  // `disk_cache` may be null.
+  Engine(const EngineConfig& config, std::unique_ptr<DiskCache> disk_cache);
 
   // Each entry's result is a serialized v1::FunctionDag.
-  absl::StatusOr<Outcome> Run(const v1::BuildRequest& request, Interruption interruption);
-  absl::StatusOr<Outcome> Run(const v1::LegalizeRequest& request, Interruption interruption);
+  absl::StatusOr<Outcome> Run(const v1::BuildRequest& request, const Interruption& interruption);
+  absl::StatusOr<Outcome> Run(const v1::LegalizeRequest& request, const Interruption& interruption);
   // Each entry's result is a serialized v1::FunctionFacts.
-  absl::StatusOr<Outcome> Run(const v1::KnownBitsRequest& request, Interruption interruption);
+  absl::StatusOr<Outcome> Run(const v1::KnownBitsRequest& request,
+                              const Interruption& interruption);
   // The answer's output is the file.
-  absl::StatusOr<Outcome> Run(const v1::EmitRequest& request, Interruption interruption);
+  absl::StatusOr<Outcome> Run(const v1::EmitRequest& request, const Interruption& interruption);
 
   v1::Stats GetStats() const;
 
@@ -42,7 +45,7 @@ class Engine {
  private:
   template <typename Request>
   absl::StatusOr<Outcome> RunCounted(const Request& request, absl::StatusOr<worker::Task> task,
-                                     Interruption interruption);
+                                     const Interruption& interruption);
   absl::StatusOr<Outcome> RunOnModule(const v1::Module& module, Job job);
   absl::StatusOr<Outcome> RunUnlessCached(const Digest& module_digest, Job job);
 

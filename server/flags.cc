@@ -22,6 +22,8 @@ Compiles LLVM IR for gRPC clients, such as dagc.
   --listen=unix:PATH    the socket (default: where dagc looks)
   --jobs=N              the most worker processes (default: one for each processor)
   --max-memory=SIZE     the size of the caches in memory (default: 512M)
+  --cache-dir=DIR       also keep compiled code in this folder, across restarts
+  --max-disk=SIZE       the size of that folder (default: 4G)
   --worker-memory=SIZE  the most memory for one worker (default: 8G; 0: no limit)
   --time-limit=TIME     the most time for one request (default: 10m)
   --idle-timeout=TIME   exit after so long without work (default: never)
@@ -77,6 +79,15 @@ constexpr auto kFlags = std::to_array<Flag>({
     {"max-memory", "a size such as 512M",
      [](const char* value, DaemonFlags& flags) {
        return ParseSize(value, flags.engine.cache_bytes);
+     }},
+    {"cache-dir", "a folder",
+     [](const char* value, DaemonFlags& flags) {
+       flags.cache_folder = value;
+       return !flags.cache_folder.empty();
+     }},
+    {"max-disk", "a size such as 4G",
+     [](const char* value, DaemonFlags& flags) {
+       return ParseSize(value, flags.disk_cache_bytes);
      }},
     {"worker-memory", "a size such as 8G",
      [](const char* value, DaemonFlags& flags) {

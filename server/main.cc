@@ -45,7 +45,12 @@ absl::Status Serve(DaemonFlags flags) {
   const sigset_t stop_signals = BlockStopSignals();
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGCHLD, SIG_DFL);  // If the parent ignored it, waitpid would see no workers.
-  Engine engine(flags.engine);
+  absl::StatusOr<std::unique_ptr<DiskCache>> disk_cache = nullptr;
+  if (!flags.cache_folder.empty()) {
+    disk_cache = DiskCache::Open(flags.cache_folder, flags.disk_cache_bytes);
+    if (!disk_cache.ok()) return disk_cache.status();
+  }
+  Engine engine(flags.engine, *std::move(disk_cache));
   const auto server = GrpcServer::Start(flags.socket_path, engine, [] { kill(getpid(), SIGTERM); });
   if (!server.ok()) return server.status();
   std::cerr << "dagd: listening on unix:" << flags.socket_path << '\n';
