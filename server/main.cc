@@ -70,7 +70,7 @@ int Main(int argc, char** argv) {
     return kUsageError;
   }
   if (flags->help) {
-    std::cout << kDaemonUsage;
+    std::cout << kDaemonUsage << std::flush;
     return EXIT_SUCCESS;
   }
   const absl::Status status = Serve(*std::move(flags));
@@ -81,4 +81,5 @@ int Main(int argc, char** argv) {
 }  // namespace
 }  // namespace dagd
 
-int main(int argc, char** argv) { return dagd::Main(argc, argv); }
+// gRPC's threads are still running, so static destructors must not.
+int main(int argc, char** argv) { _exit(dagd::Main(argc, argv)); }

@@ -106,6 +106,7 @@ class RunningServer final : public GrpcServer {
   }
 
   bool Listen(const std::string& socket_path) {
+    grpc_init();  // Never undone: shutting the library down can wait ten seconds for its poller.
     grpc::EnableDefaultHealthCheckService(true);
     grpc::reflection::InitProtoReflectionServerBuilderPlugin();
     grpc::ServerBuilder builder;

@@ -1,9 +1,11 @@
 #include "server/worker_main.h"
 
+#include <mimalloc.h>
 #include <sys/time.h>
 #include <unistd.h>
 
 #include <array>
+#include <cerrno>
 #include <csignal>
 #include <cstdlib>
 #include <exception>
@@ -17,6 +19,8 @@
 #include "server/convert.h"
 #include "server/text.h"
 #include "server/worker_session.h"
+
+#pragma weak mi_register_error  // A sanitizer brings its own allocator.
 
 namespace dagd {
 namespace {
@@ -69,7 +73,13 @@ void Handle(int signal, void (*handler)(int), int flags) {
 void InstallHandlers() {
   constexpr size_t kReserveBytes = size_t{1} << 20;
   memory_for_last_reply = std::make_unique_for_overwrite<char[]>(kReserveBytes);
-  std::set_new_handler(OnOutOfMemory);
+  if (mi_register_error != nullptr) {  // Its operator new aborts rather than throw.
+    mi_register_error(
+        [](int error, void*) {
+          if (error == ENOMEM) OnOutOfMemory();
+        },
+        nullptr);
+  }
   llvm::install_bad_alloc_error_handler([](void*, const char*, bool) { OnOutOfMemory(); });
   // LLVM's reader and assembler give up this way on input that they cannot take.
   llvm::install_fatal_error_handler([](void*, const char* reason, bool) {

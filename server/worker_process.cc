@@ -20,6 +20,10 @@ namespace {
 constexpr timeval kInterruptionPeriod{.tv_usec = 50'000};
 constexpr int kSocketBufferBytes = 4 << 20;  // The kernel lowers it to net.core.wmem_max.
 
+// A sanitizer maps terabytes, which no memory limit would allow.
+constexpr bool kHasShadowMemory =
+    __has_feature(address_sanitizer) || __has_feature(thread_sanitizer);
+
 absl::Status CannotStart(int error) {
   return absl::InternalError(absl::StrCat("cannot start a worker: ", std::strerror(error)));
 }
@@ -67,7 +71,8 @@ absl::StatusOr<std::unique_ptr<WorkerProcess>> WorkerProcess::Start(uint64_t mem
   }
   pid_t pid = 0;
   if (const int error = Spawn(theirs.get(), pid); error != 0) return CannotStart(error);
-  if (memory_limit != 0) {  // This fails only where a lower limit is in force already.
+  if (memory_limit != 0 && !kHasShadowMemory) {
+    // This fails only where a lower limit is in force already.
     const rlimit limit{.rlim_cur = memory_limit, .rlim_max = memory_limit};
     prlimit(pid, RLIMIT_DATA, &limit, nullptr);
   }
