@@ -42,6 +42,7 @@ class Rules {
   bool Has(Op op, Type type) const { return b_.Has(op, type); }
   bool Legal(Op op, Type type) const { return b_.ActionOn(op, type) == Action::kLegal; }
   bool Converts(Op op, Type to, Type from) const { return b_.Converts(op, to, from); }
+  bool IsRegister(Type type) const { return type.is_vector() && b_.legality().IsLegal(type); }
   bool HasByteVectors() const { return HasMasks(b_.legality()); }
   static Type Pairs(Type bytes) { return Type::Vector(kI16, bytes.lanes() / 2); }
   bool HasPairs(Op op, Type bytes) const { return bytes.lanes() % 2 == 0 && Has(op, Pairs(bytes)); }

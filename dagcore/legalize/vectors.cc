@@ -26,7 +26,13 @@ NodeId Double(Lowering& b, Op op, NodeId value) {
   const Type type = b.TypeOf(value);
   if (op == Op::kZExt) return Interleave(b, value, b.Const(type, 0));
   if (op == Op::kAnyExt) return Interleave(b, value, value);
-  return Interleave(b, value, b.BinaryImm(Op::kAShr, value, type.lane_bits() - 1));
+  // Promoting an arithmetic shift would lead back here.
+  const Action action = b.ActionOn(Op::kAShr, type);
+  const uint32_t top = type.lane_bits() - 1;
+  return Interleave(b, value,
+                    action == Action::kPromote || action == Action::kSplit
+                        ? b.Negate(b.BinaryImm(Op::kLShr, value, top))
+                        : b.BinaryImm(Op::kAShr, value, top));
 }
 
 NodeId Extend(Lowering& b, Op op, NodeId value, Type type) {
