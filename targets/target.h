@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include "dagcore/build/build_options.h"
 #include "dagcore/graph/function.h"
 #include "dagcore/legalize/subtarget.h"
 #include "dagcore/support/options.h"
@@ -30,6 +31,9 @@ class Target {
 
   // For a module that states none.
   virtual std::string_view DefaultDataLayout() const = 0;
+
+  // Its `answer` may refer to the target.
+  virtual BuildOptions OptionsForBuilder() const { return {}; }
 
   // The result lasts as long as the target. Refuses attributes that cannot be honoured.
   virtual const Subtarget& SubtargetFor(const Function& function) = 0;

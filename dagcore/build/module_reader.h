@@ -15,6 +15,7 @@
 #include "llvm/ADT/DenseMap.h"
 
 namespace llvm {
+class BasicBlock;
 class BlockAddress;
 class Function;
 class GlobalValue;
@@ -31,7 +32,7 @@ struct IrSymbol {
 
 class ModuleReader {
  public:
-  // Given the module's triple, returns the data layout to use if the module states none.
+  // Is told the module's triple, once; returns the data layout to use if the module states none.
   using LayoutForTriple = std::function<std::string(const std::string&)>;
 
   // `ir` is text or bitcode, and must outlive the object.
@@ -47,6 +48,8 @@ class ModuleReader {
   // addresses that initializers hold; then those that ResolveBlockAddresses() has added.
   std::span<const IrSymbol> symbols() const { return symbols_; }
   uint32_t IndexOf(const llvm::GlobalValue& value) const { return indexes_.lookup(&value); }
+  // As the IR spells it; an unnamed global goes by its index.
+  std::string NameOf(uint32_t symbol) const;
   // For one that an initializer holds.
   uint32_t IndexOf(const llvm::BlockAddress& address) const;
   BlockPlace PlaceOf(const llvm::BlockAddress& address) const;
@@ -64,11 +67,11 @@ class ModuleReader {
 
  private:
   void OpenBitcode(std::string_view ir, const LayoutForTriple& default_layout);
-  void OpenText(std::string_view ir, const LayoutForTriple& default_layout);
+  void VerifyModule() const;
+  void VerifyFunction(const llvm::Function& function) const;
   void NumberSymbols();
   uint32_t BlockAddressSymbol(BlockPlace place);
   llvm::Function& Definition(uint32_t index) const;
-  [[noreturn]] void FailVerification(const llvm::Function* function, std::string report) const;
 
   std::unique_ptr<llvm::LLVMContext> context_;
   std::unique_ptr<llvm::Module> module_;
@@ -78,6 +81,8 @@ class ModuleReader {
   std::vector<uint32_t> definitions_;
   llvm::DenseMap<const llvm::GlobalValue*, uint32_t> indexes_;
   std::map<std::pair<uint32_t, uint32_t>, uint32_t> block_symbols_;
+  // Only for functions with block addresses, whose bodies are never dropped.
+  mutable llvm::DenseMap<const llvm::BasicBlock*, uint32_t> block_positions_;
 };
 
 }  // namespace dagd

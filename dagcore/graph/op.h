@@ -62,6 +62,7 @@ enum NodeFlag : NodeFlags {
   kApproximate = 1 << 11,
   kReciprocal = 1 << 12,
   kStrict = 1 << 13,
+  kSignaling = kExact,  // On a strict fcmp: a quiet NaN raises the invalid exception too.
   // Memory nodes. Atomic loads and stores are also marked volatile.
   kVolatile = 1 << 14,
   // Selects and terminators: the condition is hard to predict. Loads: the memory never changes.

@@ -4,11 +4,18 @@
 
 namespace dagd {
 
+Range SideTable::AddText(std::string_view text) {
+  const Range range{static_cast<uint32_t>(characters.size()), static_cast<uint32_t>(text.size())};
+  characters += text;
+  return range;
+}
+
 std::string SideTable::Serialize() const {
   FlatWriter writer;
   writer.WriteTable(symbols);
   writer.WriteTable(block_addresses);
   writer.WriteTable(values);
+  writer.WriteTable(symbol_names);
   writer.WriteTable(characters);
   return writer.Take();
 }
@@ -18,6 +25,7 @@ void SideTable::Deserialize(std::string_view bytes) {
   reader.ReadTable(symbols);
   reader.ReadTable(block_addresses);
   reader.ReadTable(values);
+  reader.ReadTable(symbol_names);
   reader.ReadTable(characters);
 }
 

@@ -30,8 +30,14 @@ struct SideTable {
   std::vector<uint32_t> symbols;
   // For each block-address symbol, in order. Their `symbols` are filled in before assembly.
   std::vector<BlockPlace> block_addresses;
-  std::vector<ValueName> values;  // In the IR's order; only on request.
+  std::vector<ValueName> values;    // In the IR's order; only on request.
+  std::vector<Range> symbol_names;  // For each of `symbols`; only on request.
   std::string characters;
+
+  std::string_view text(Range range) const {
+    return std::string_view(characters).substr(range.begin, range.size);
+  }
+  Range AddText(std::string_view text);
 
   std::string Serialize() const;
   void Deserialize(std::string_view bytes);

@@ -1,0 +1,229 @@
+#include "targets/compiler.h"
+
+#include <exception>
+#include <new>
+#include <optional>
+#include <utility>
+
+#include "dagcore/build/export_globals.h"
+#include "dagcore/build/function_builder.h"
+#include "dagcore/build/module_reader.h"
+#include "dagcore/graph/verifier.h"
+#include "dagcore/graph/view.h"
+#include "dagcore/support/flat.h"
+#include "llvm/Support/BLAKE3.h"
+#include "targets/registry.h"
+
+namespace dagd {
+namespace {
+
+// Runs `work`, and turns whatever it throws into an error in `function`. Running out of memory is
+// the caller's to report.
+template <typename Work>
+auto Within(const std::string& function, Work work) {
+  try {
+    return work();
+  } catch (CompileError& error) {
+    if (error.function.empty()) error.function = function;
+    throw;
+  } catch (const std::bad_alloc&) {
+    throw;
+  } catch (const std::exception& fault) {
+    CompileError error(ErrorKind::kInternal, std::string("internal error: ") + fault.what());
+    error.function = function;
+    throw error;
+  }
+}
+
+// All of the options that an artifact depends on.
+std::string Fingerprint(const Options& options) {
+  FlatWriter writer;
+  for (const std::string& text : {options.triple, options.cpu, options.features})
+    writer.WriteTable(text);
+  writer.Write(options.opt_level);
+  writer.Write(options.relocation_model);
+  writer.Write(options.file_type);
+  writer.Write(options.asm_syntax);
+  for (const bool flag : {options.function_sections, options.data_sections, options.verify}) {
+    writer.Write(flag);
+  }
+  return writer.Take();
+}
+
+void RequireStage(Stage stage, Stage last) {
+  if (stage >= Stage::kBuild && stage <= last) return;
+  Fail(ErrorKind::kInvalid, "this request takes a stage from build to " +
+                                std::string(kStageNames[static_cast<size_t>(last)]));
+}
+
+}  // namespace
+
+class ModuleCompiler::Impl {
+ public:
+  Impl(std::string_view ir, Options options) : options_(std::move(options)) {
+    clock_.Start();
+    reader_.emplace(ir, [this](const std::string& triple) {
+      target_ = MakeTarget(options_, triple);
+      if (target_ == nullptr)
+        return std::string(
+            "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128");
+      return std::string(target_->DefaultDataLayout());
+    });
+    builder_.emplace(*reader_, target_ == nullptr ? BuildOptions{} : target_->OptionsForBuilder());
+    fingerprint_ = Fingerprint(options_);
+    for (const uint32_t symbol : reader_->definitions()) names_.push_back(reader_->NameOf(symbol));
+    clock_.Lap(Stage::kRead);
+  }
+
+  const std::vector<std::string>& names() const { return names_; }
+  const StageTimes& times() const { return clock_.times(); }
+
+  BuiltFunction Build(uint32_t index, bool with_names) {
+    clock_.Start();
+    const llvm::Function& source = reader_->ReadBody(index, with_names);
+    clock_.Lap(Stage::kRead);
+    builder_->Build(source, with_names, function_, side_table_);
+    Finish(Stage::kBuild);
+    BuiltFunction built{function_.Serialize(), side_table_.Serialize()};
+    clock_.Lap(Stage::kBuild);
+    reader_->DropBody(index);
+    clock_.Lap(Stage::kRead);
+    return built;
+  }
+
+  CacheKey KeyOf(std::string_view dag) const {
+    llvm::BLAKE3 hash;
+    hash.update(fingerprint_);
+    hash.update(dag);
+    return hash.final();
+  }
+
+  std::string Compile(std::string_view dag) {
+    RequireStrippedDebugInfo();
+    Load(dag);
+    const Subtarget& subtarget = *RunDagStages(Stage::kCombineLegal);
+    return target_->Compile(function_, subtarget, clock_);
+  }
+
+  DagView View(const BuiltFunction& built, Stage stage) {
+    RequireStage(stage, Stage::kCleanUp);
+    Load(built.dag);
+    side_table_.Deserialize(built.side_table);
+    const Subtarget* subtarget = RunDagStages(stage);
+    if (stage < Stage::kSelect) return ViewDag(function_, side_table_, stage == Stage::kBuild);
+    return target_->ViewMachineCode(function_, *subtarget, stage, [this](uint32_t symbol) {
+      return SymbolName(function_, side_table_, symbol);
+    });
+  }
+
+  std::vector<KnownBitsFact> QueryKnownBits(const BuiltFunction& built, Stage stage,
+                                            const KnownBitsQuery& /*query*/) {
+    RequireStage(stage, Stage::kCombineLegal);
+    Load(built.dag);
+    side_table_.Deserialize(built.side_table);
+    RunDagStages(stage);
+    Unsupported("a known-bits query");
+  }
+
+  std::string Assemble(std::span<const CompiledFunction> functions, bool whole_module) {
+    RequireStrippedDebugInfo();
+    clock_.Start();
+    std::vector<FunctionArtifact> artifacts;
+    artifacts.reserve(functions.size());
+    for (const CompiledFunction& function : functions) {
+      FunctionArtifact& artifact = artifacts.emplace_back();
+      artifact.symbol = reader_->definitions()[function.index];
+      artifact.side_table.Deserialize(function.side_table);
+      artifact.bytes = function.artifact;
+      reader_->ResolveBlockAddresses(artifact.side_table);
+    }
+    std::string output = target_->Assemble(ExportGlobals(*reader_), artifacts, whole_module);
+    clock_.Lap(Stage::kAssemble);
+    return output;
+  }
+
+ private:
+  void RequireStrippedDebugInfo() const {
+    if (reader_->has_debug_info() && !options_.strip_debug) {
+      Unsupported("writing debug info; pass --strip-debug to compile without it");
+    }
+  }
+
+  void Load(std::string_view dag) {
+    clock_.Start();
+    function_.Deserialize(dag);
+    clock_.Lap(Stage::kBuild);
+  }
+
+  // The pipeline, up to `last`. Gives no subtarget if there was nothing to run.
+  const Subtarget* RunDagStages(Stage last) {
+    if (last == Stage::kBuild) return nullptr;
+    if (target_ == nullptr) Unsupported("target " + options_.triple);
+    const Subtarget& subtarget = target_->SubtargetFor(function_);
+    target_->Prepare(function_, subtarget);
+    // The first combine goes here.
+    Finish(Stage::kCombine);
+    if (last == Stage::kCombine) return &subtarget;
+    // The legalizer goes here, and after it the second combine.
+    return &subtarget;
+  }
+
+  // Ends a stage. With `legality`, the stage has to leave only legal types.
+  void Finish(Stage stage, const Legality* legality = nullptr) {
+    if (options_.verify) {
+      const auto has_legal_type = [legality](const Node& node) {
+        return legality == nullptr || node.type.is_none() || legality->IsLegal(node.type);
+      };
+      Verify(function_, stage, has_legal_type);
+    }
+    clock_.Lap(stage);
+  }
+
+  Options options_;
+  std::unique_ptr<Target> target_;
+  std::optional<ModuleReader> reader_;
+  std::optional<FunctionBuilder> builder_;
+  std::string fingerprint_;
+  std::vector<std::string> names_;
+  StageClock clock_;
+  Function function_;
+  SideTable side_table_;
+};
+
+ModuleCompiler::ModuleCompiler(std::string_view ir, const Options& options)
+    : impl_(Within("", [&] { return std::make_unique<Impl>(ir, options); })) {}
+
+ModuleCompiler::~ModuleCompiler() = default;
+
+std::span<const std::string> ModuleCompiler::function_names() const { return impl_->names(); }
+
+BuiltFunction ModuleCompiler::Build(uint32_t index, bool with_names) {
+  return Within(impl_->names().at(index), [&] { return impl_->Build(index, with_names); });
+}
+
+CacheKey ModuleCompiler::KeyOf(std::string_view dag) const { return impl_->KeyOf(dag); }
+
+std::string ModuleCompiler::Compile(uint32_t index, std::string_view dag) {
+  return Within(impl_->names().at(index), [&] { return impl_->Compile(dag); });
+}
+
+DagView ModuleCompiler::View(uint32_t index, const BuiltFunction& function, Stage stage) {
+  return Within(impl_->names().at(index), [&] { return impl_->View(function, stage); });
+}
+
+std::vector<KnownBitsFact> ModuleCompiler::QueryKnownBits(uint32_t index,
+                                                          const BuiltFunction& function,
+                                                          Stage stage,
+                                                          const KnownBitsQuery& query) {
+  return Within(impl_->names().at(index),
+                [&] { return impl_->QueryKnownBits(function, stage, query); });
+}
+
+std::string ModuleCompiler::Assemble(std::span<const CompiledFunction> functions,
+                                     bool whole_module) {
+  return Within("", [&] { return impl_->Assemble(functions, whole_module); });
+}
+
+const StageTimes& ModuleCompiler::stage_times() const { return impl_->times(); }
+
+}  // namespace dagd
