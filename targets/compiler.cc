@@ -1,5 +1,6 @@
 #include "targets/compiler.h"
 
+#include <algorithm>
 #include <exception>
 #include <new>
 #include <optional>
@@ -8,8 +9,10 @@
 #include "dagcore/build/export_globals.h"
 #include "dagcore/build/function_builder.h"
 #include "dagcore/build/module_reader.h"
+#include "dagcore/combine/combiner.h"
 #include "dagcore/graph/verifier.h"
 #include "dagcore/graph/view.h"
+#include "dagcore/legalize/legalizer.h"
 #include "dagcore/support/flat.h"
 #include "llvm/Support/BLAKE3.h"
 #include "targets/registry.h"
@@ -161,10 +164,15 @@ class ModuleCompiler::Impl {
     if (target_ == nullptr) Unsupported("target " + options_.triple);
     const Subtarget& subtarget = target_->SubtargetFor(function_);
     target_->Prepare(function_, subtarget);
-    // The first combine goes here.
+    combiner_.Run(function_, subtarget);
     Finish(Stage::kCombine);
     if (last == Stage::kCombine) return &subtarget;
-    // The legalizer goes here, and after it the second combine.
+    const Stage legalized = std::min(last, Stage::kLegalizeOps);
+    legalizer_.Run(function_, subtarget, legalized);
+    Finish(legalized, &subtarget.legality);
+    if (last == legalized) return &subtarget;
+    combiner_.RunLegal(function_, subtarget);
+    Finish(Stage::kCombineLegal, &subtarget.legality);
     return &subtarget;
   }
 
@@ -186,6 +194,8 @@ class ModuleCompiler::Impl {
   std::string fingerprint_;
   std::vector<std::string> names_;
   StageClock clock_;
+  Combiner combiner_;
+  Legalizer legalizer_;
   Function function_;
   SideTable side_table_;
 };
