@@ -57,10 +57,6 @@ uint32_t BranchSplitter::Cost(NodeId id, uint32_t depth) const {
 
 void BranchSplitter::Defer(NodeId id, uint32_t depth) {
   if (depth == 0 || !IsMovable(id)) return;
-  // Only conditions and their plain operands, which no expansion spreads over blocks.
-  const Node& node = b_.old()[id];
-  const Type type = node.num_operands == 0 ? node.type : b_.old()[b_.old().operand(id, 0)].type;
-  if (Is(node.op, kMayTrap) || !type.is_scalar_int() || !b_.legality().IsLegal(type)) return;
   deferred_[id] = true;
   for (const NodeId operand : b_.old().operands(id)) Defer(operand, depth - 1);
 }
@@ -115,7 +111,7 @@ void BranchSplitter::Emit(NodeId cond, Edge if_true, Edge if_false) {
 bool BranchSplitter::Finish() {
   if (root_ == kNone) return false;
   const auto edges = b_.old().edges(b_.old_block());
-  Emit(root_, edges[0], edges[1]);
+  b_.Conditionally([&] { Emit(root_, edges[0], edges[1]); });
   root_ = kNone;
   return true;
 }

@@ -31,17 +31,6 @@ void AppendPieces(const Lowering& b, Type type, Part piece, std::vector<Part>& p
   }
 }
 
-NodeId TakeValue(Lowering& b, Type type, std::span<const NodeId>& registers) {
-  if (GoesByLane(b, type)) {
-    Values lanes(type.lanes());
-    for (NodeId& lane : lanes) lane = b.Unflatten(type.element(), registers);
-    return b.BuildVector(type, lanes);
-  }
-  const Layout layout = b.LayoutOf(type);
-  if (layout.form != Form::kMask) return b.Unflatten(type, registers);
-  return b.Make(Op::kTrunc, type, {b.Unflatten(layout.part, registers)});
-}
-
 Param ParamFor(Type type) {
   const uint32_t size = std::bit_ceil(type.bytes());
   return {.size = size, .align_log2 = static_cast<uint8_t>(std::countr_zero(size))};
@@ -78,7 +67,14 @@ void SplitForCall(Lowering& b, NodeId value, uint16_t param_flags, Values& regis
 }
 
 NodeId JoinFromCall(Lowering& b, Type type, std::span<const NodeId> registers) {
-  return TakeValue(b, type, registers);
+  if (GoesByLane(b, type)) {
+    Values lanes(type.lanes());
+    for (NodeId& lane : lanes) lane = b.Unflatten(type.element(), registers);
+    return b.BuildVector(type, lanes);
+  }
+  const Layout layout = b.LayoutOf(type);
+  if (layout.form != Form::kMask) return b.Unflatten(type, registers);
+  return b.Make(Op::kTrunc, type, {b.Unflatten(layout.part, registers)});
 }
 
 NodeId CallRuntime(Lowering& b, std::string_view name, Type result, std::span<const NodeId> args,

@@ -8,8 +8,13 @@
 namespace dagd::legalize {
 namespace {
 
-// Up to this many separate lanes are picked by selects, not through the stack.
-constexpr uint32_t kMaxLanesToSelect = 8;
+// Whether a variable index picks among lanes by selects, not through the stack.
+bool PicksBySelects(Type type, Layout layout) {
+  constexpr uint32_t kMaxLanes = 8;
+  const bool can_pad_lanes = std::bit_ceil(type.lane_bits()) <= Type::kMaxLaneBits;
+  return !can_pad_lanes || (type.lanes() <= kMaxLanes && layout.part.bits() < 128) ||
+         (type.lanes() <= 2 && layout.form == Form::kScalarized);
+}
 
 bool IsWrapper(Form form) { return form == Form::kMask || form == Form::kSoftened; }
 
@@ -55,8 +60,7 @@ class Spilled {
 
  private:
   static Type WidenedType(Type type) {
-    const uint32_t bits = std::max(std::bit_ceil(type.lane_bits()), 8U);
-    return type.WithElement(Type::Int(bits > Type::kMaxLaneBits ? type.lane_bits() / 8 * 8 : bits));
+    return type.WithElement(Type::Int(std::max(std::bit_ceil(type.lane_bits()), 8U)));
   }
 
   // Whole registers are the quickest to store.
@@ -141,7 +145,7 @@ NodeId Extract(Lowering& b, NodeId vector, NodeId index, Type result) {
     const NodeId lane = b.Make(Op::kExtractLane, b.TypeOf(inner).element(), {inner, index});
     return result.is_float() ? b.Bitcast(lane, result) : Fit(b, lane, result);
   }
-  if (layout.form == Form::kScalarized && (known || layout.count <= kMaxLanesToSelect)) {
+  if (layout.form == Form::kScalarized && (known || PicksBySelects(type, layout))) {
     NodeId lane = b.PartOf(vector, known.value_or(0));
     for (uint32_t i = 1; !known && i < layout.count; ++i) {
       lane = b.Select(b.TestImm(kEq, index, i), b.PartOf(vector, i), lane);
@@ -182,7 +186,7 @@ NodeId Insert(Lowering& b, NodeId vector, NodeId scalar, NodeId index) {
                         {part, Carrier(b, scalar), b.Const(kI64, *known % width)});
     return b.Join(type, parts);
   }
-  if (known || (type.lanes() <= kMaxLanesToSelect && layout.part.lanes() <= 2)) {
+  if (known || PicksBySelects(type, layout)) {
     Values lanes(type.lanes());
     for (uint32_t i = 0; i < lanes.size(); ++i) {
       const NodeId here = known ? b.Const(kI1, known == i ? 1 : 0) : b.TestImm(kEq, index, i);

@@ -268,11 +268,16 @@ Values Lowering::MakePhis(const Values& registers, BlockId from) {
 
 // Starts a block that is reached whenever the current one is.
 void Lowering::StartSequel(Label label) {
-  if (conditional_depth_ == 0) {
-    StartJoinBlock(label);
-  } else {
+  if (conditional_) {
     StartSideBlock(label);
+  } else {
+    StartJoinBlock(label);
   }
+}
+
+void Lowering::Conditionally(llvm::function_ref<void()> write) {
+  const llvm::SaveAndRestore conditional(conditional_, true);
+  write();
 }
 
 Values Lowering::DoWhile(Values values, llvm::function_ref<NodeId(Values&)> body) {
@@ -303,10 +308,7 @@ Values Lowering::If(NodeId cond, Values values, llvm::function_ref<void(Values&)
   const Label join = NewLabel();
   Branch(cond, {side}, {join});
   StartSideBlock(side);
-  {
-    const llvm::SaveAndRestore conditional(conditional_depth_, conditional_depth_ + 1);
-    body(values);
-  }
+  Conditionally([&] { body(values); });
   const Values updated = FlattenAll(values);
   const BlockId side_end = current_block();
   Jump(join);

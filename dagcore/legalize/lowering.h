@@ -83,6 +83,9 @@ class Lowering : public Rewriter {
   // Runs `body`, which updates the values, if `cond` holds. Gives the values either way.
   Values If(NodeId cond, Values values, llvm::function_ref<void(Values&)> body);
 
+  // For code that starts side blocks: what `write` makes is not reused outside them.
+  void Conditionally(llvm::function_ref<void()> write);
+
   // A frame object that others may use again once this is destroyed.
   class Scratch {
    public:
@@ -124,7 +127,7 @@ class Lowering : public Rewriter {
   std::optional<bool> has_alloca_;
   NodeFlags strict_ = 0;  // kStrict while a strict operation is being replaced.
   uint32_t depth_ = 0;
-  uint32_t conditional_depth_ = 0;
+  bool conditional_ = false;
   std::vector<uint32_t> free_scratch_;
 };
 

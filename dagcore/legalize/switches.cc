@@ -321,6 +321,8 @@ class SwitchExpander {
 
 }  // namespace
 
-void ExpandSwitch(Lowering& b, NodeId value, Range cases) { SwitchExpander(b, value).Run(cases); }
+void ExpandSwitch(Lowering& b, NodeId value, Range cases) {
+  b.Conditionally([&] { SwitchExpander(b, value).Run(cases); });
+}
 
 }  // namespace dagd::legalize

@@ -27,7 +27,7 @@ constexpr auto kLaneCounts =
 Type SomeScalar(Random& random, Family family) {
   if (random.OneIn(3)) {
     return family == Family::kGpu || random.OneIn(2) ? random.Pick({kF16, kBF16, kF32, kF64})
-                                                     : random.Pick({kF32, kF64, kF80, kF128});
+                                                     : random.Pick({kF32, kF64, kF128});
   }
   if (random.OneIn(40)) return Type::Int(random.Pick({320, 577, 640}));
   return Type::Int(random.OneIn(2) ? random.Pick(kIntegerBits) : random.Pick({1, 8, 16, 32, 64}));
@@ -188,6 +188,12 @@ class Specimen : public RandomValues {
     StartSideBlock(exit);
   }
 
+  // Random DAGs reinterpret memory, and not every pattern of bits is an 80-bit float.
+  void OneExpression() {
+    const NodeId value = WholeBytes(Expression(AnyType(), 3));
+    Store(Output(), value, {.type = TypeOf(value)});
+  }
+
   void End() {
     Terminate({Op::kReturn, kNoType, {}}, {});
     Finish();
@@ -227,14 +233,17 @@ class Specimen : public RandomValues {
   }
 };
 
+Function Write(uint64_t seed, std::span<const Type> types, void (Specimen::*write)()) {
+  Function function;
+  Specimen specimen(function, seed, types);
+  (specimen.*write)();
+  specimen.End();
+  return function;
+}
+
 void CheckSpecimens(void (Specimen::*write)(), const std::vector<Type>& types) {
   CheckSeeds(1500, [&](uint64_t seed, Family /*family*/) {
-    Function function;
-    Specimen specimen(function, seed,
-                      std::span(types).subspan(Random(seed).Below(types.size()), 1));
-    (specimen.*write)();
-    specimen.End();
-    return function;
+    return Write(seed, std::span(types).subspan(Random(seed).Below(types.size()), 1), write);
   });
 }
 
@@ -242,6 +251,16 @@ TEST(LegalizeTest, RandomDags) {
   CheckSeeds(4000, [](uint64_t seed, Family family) {
     Random random(~seed);
     return MakeRandomDag(seed, {.types = SomeTypes(random, family), .statements = 4});
+  });
+}
+
+TEST(LegalizeTest, ExtendedFloats) {
+  CheckSeeds(1500, [](uint64_t seed, Family family) {
+    Random random(~seed);
+    std::vector<Type> types = SomeTypes(random, family);
+    if (family == Family::kProcessor)
+      types.insert(types.end(), {kF80, kF80, Type::Vector(kF80, 2)});
+    return Write(seed, types, &Specimen::OneExpression);
   });
 }
 
