@@ -111,7 +111,7 @@ class OutputTest : public ::testing::Test {
 };
 
 TEST_F(OutputTest, WidensBranchesAsMcDoes) {
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
   for (int round = 0; round < 50; ++round) {
     constexpr uint32_t kLabels = 40;
     listing_.Clear();

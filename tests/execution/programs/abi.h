@@ -11,12 +11,26 @@
   type JOIN(SELF, name)(__VA_ARGS__)
 #define CALL(name, ...) JOIN(OTHER, name)(__VA_ARGS__)
 
-typedef struct { char a, b, c; } Three;
-typedef struct { int a; double b; } IntDouble;
-typedef struct { float a, b, c; } Floats;
-typedef struct { long a, b; } Longs;
-typedef struct { long a[5]; char tail; } Large;
-typedef struct { _Alignas(32) long a; } Aligned;
+typedef struct {
+  char a, b, c;
+} Three;
+typedef struct {
+  int a;
+  double b;
+} IntDouble;
+typedef struct {
+  float a, b, c;
+} Floats;
+typedef struct {
+  long a, b;
+} Longs;
+typedef struct {
+  long a[5];
+  char tail;
+} Large;
+typedef struct {
+  _Alignas(32) long a;
+} Aligned;
 typedef float Vector __attribute__((vector_size(16)));
 
 BOTH(Three, three, Three x) { return (Three){x.c, x.a, x.b}; }

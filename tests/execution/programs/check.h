@@ -20,10 +20,10 @@ void exit(int);
 #define NOINLINE __attribute__((noinline))
 
 // The value, hidden from the optimizer.
-#define OPAQUE(...)                                  \
-  ({                                                 \
+#define OPAQUE(...)                                          \
+  ({                                                         \
     __typeof__(__VA_ARGS__) volatile hidden = (__VA_ARGS__); \
-    hidden;                                          \
+    hidden;                                                  \
   })
 
 #define IS_ALIGNED(pointer, alignment) (OPAQUE((size_t)(pointer)) % (alignment) == 0)

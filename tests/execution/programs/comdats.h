@@ -23,11 +23,16 @@ NOINLINE inline int& Counter() {
 NOINLINE inline int Tabled(int x) {
   try {
     switch (x) {
-      case 0: return Counter() + 1;
-      case 1: return Counter() * 2;
-      case 2: return Counter() - 3;
-      case 3: throw 4;
-      case 4: return Counter() / 5;
+      case 0:
+        return Counter() + 1;
+      case 1:
+        return Counter() * 2;
+      case 2:
+        return Counter() - 3;
+      case 3:
+        throw 4;
+      case 4:
+        return Counter() / 5;
     }
   } catch (int value) {
     return value;

@@ -5,14 +5,27 @@ static volatile int sink;
 
 NOINLINE static int dense(int x) {
   switch (x) {
-    case -2: sink += 1; return 10;
-    case -1: sink ^= 2; return 11;
-    case 0: sink *= 3;  // Falls through.
-    case 1: sink -= 4; return 13;
-    case 3: sink |= 5; return 14;
-    case 4: sink &= 6; return 15;
-    case 1000000: return 16;
-    default: return -1;
+    case -2:
+      sink += 1;
+      return 10;
+    case -1:
+      sink ^= 2;
+      return 11;
+    case 0:
+      sink *= 3;  // Falls through.
+    case 1:
+      sink -= 4;
+      return 13;
+    case 3:
+      sink |= 5;
+      return 14;
+    case 4:
+      sink &= 6;
+      return 15;
+    case 1000000:
+      return 16;
+    default:
+      return -1;
   }
 }
 
@@ -41,7 +54,12 @@ second:
 
 #define TWICE(x) x x
 #define STEP sink = sink + 1;
-#define LOOP(body) for (int i = 0; i < OPAQUE(2); ++i) { if (sink >= 0) { body } }
+#define LOOP(body)                      \
+  for (int i = 0; i < OPAQUE(2); ++i) { \
+    if (sink >= 0) {                    \
+      body                              \
+    }                                   \
+  }
 
 NOINLINE static int reaches(void) {
   sink = 0;

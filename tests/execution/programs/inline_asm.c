@@ -19,7 +19,9 @@ zero:
 
 NOINLINE static long keeps_registers(long a, long b) {
   __asm__ volatile("xorl %%ebx, %%ebx\nxorl %%r12d, %%r12d\nxorl %%edi, %%edi"
-                   : : : "rbx", "r12", "rdi", "cc");
+                   :
+                   :
+                   : "rbx", "r12", "rdi", "cc");
   return a - b;
 }
 
@@ -46,7 +48,9 @@ int main(void) {
 
   int sum;
   __asm__("xorl %0, %0\n1: addl %1, %0\ndecl %1\njnz 1b\njmp .Lend%=\nud2\n.Lend%=:"
-          : "=&r"(sum), "+r"(x) : : "cc");
+          : "=&r"(sum), "+r"(x)
+          :
+          : "cc");
   CHECK(sum == 28);
   int* address;
   __asm__("leaq %c1(%%rip), %0" : "=r"(address) : "i"(&counter));
