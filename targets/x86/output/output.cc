@@ -31,22 +31,23 @@ constexpr std::array<std::string_view, 7> kSpecifierNames = {
 
 // Operators and registers of Intel syntax, to GNU as or llvm-mc.
 constexpr auto kIntelKeywords = std::to_array<std::string_view>(
-    {"ah",       "al",    "and",    "ax",     "axl",     "bcst",  "bh",     "bl",      "bp",
-     "bpl",      "bx",    "bxl",    "byte",   "ch",      "cl",    "cs",     "cx",      "cxl",
-     "dh",       "di",    "dil",    "dl",     "double",  "ds",    "dword",  "dx",      "dxl",
-     "eax",      "ebp",   "ebx",    "ecx",    "edi",     "edx",   "eflags", "eip",     "eiz",
-     "eq",       "es",    "esi",    "esp",    "far",     "flags", "flat",   "float",   "fpcr",
-     "fpsr",     "fs",    "fword",  "ge",     "gs",      "gt",    "ip",     "le",      "length",
-     "lengthof", "long",  "lt",     "mmword", "mod",     "mxcsr", "ne",     "near",    "not",
-     "offset",   "or",    "oword",  "ptr",    "qword",   "rax",   "rbp",    "rbx",     "rcx",
-     "rdi",      "rdx",   "rflags", "rip",    "riz",     "rsi",   "rsp",    "shl",     "short",
-     "shr",      "si",    "sil",    "size",   "sizeof",  "sp",    "spl",    "ss",      "ssp",
-     "st",       "tbyte", "type",   "word",   "xmmword", "xor",   "xword",  "ymmword", "zmmword"});
+    {"_eflags", "ah",    "al",      "and",    "ax",       "axl",   "bcst",   "bh",     "bl",
+     "bp",      "bpl",   "bx",      "bxl",    "byte",     "ch",    "cl",     "cs",     "cx",
+     "cxl",     "dh",    "di",      "dil",    "dirflag",  "dl",    "double", "ds",     "dword",
+     "dx",      "dxl",   "eax",     "ebp",    "ebx",      "ecx",   "edi",    "edx",    "eflags",
+     "eip",     "eiz",   "eq",      "es",     "esi",      "esp",   "far",    "flags",  "flat",
+     "float",   "fpcr",  "fpsr",    "fs",     "fs_base",  "fword", "ge",     "gs",     "gs_base",
+     "gt",      "ip",    "le",      "length", "lengthof", "long",  "lt",     "mmword", "mod",
+     "mxcsr",   "ne",    "near",    "not",    "offset",   "or",    "oword",  "ptr",    "qword",
+     "rax",     "rbp",   "rbx",     "rcx",    "rdi",      "rdx",   "rflags", "rip",    "riz",
+     "rsi",     "rsp",   "shl",     "short",  "shr",      "si",    "sil",    "size",   "sizeof",
+     "sp",      "spl",   "ss",      "ssp",    "st",       "tbyte", "type",   "word",   "xmmword",
+     "xor",     "xword", "ymmword", "zmmword"});
 static_assert(std::ranges::is_sorted(kIntelKeywords));
 
 // Each of these, with a number and perhaps a size, is a register.
 constexpr auto kRegisterFamilies = std::to_array<std::string_view>(
-    {"bnd", "cr", "db", "dr", "k", "mm", "r", "st", "tmm", "tr", "xmm", "ymm", "zmm"});
+    {"bnd", "cr", "db", "dr", "fp", "k", "mm", "r", "st", "tmm", "tr", "xmm", "ymm", "zmm"});
 
 std::string_view RegisteredTriple() {
   LLVMInitializeX86TargetInfo();
