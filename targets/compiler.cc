@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "dagcore/build/export_globals.h"
+#include "dagcore/build/export_signatures.h"
 #include "dagcore/build/function_builder.h"
 #include "dagcore/build/module_reader.h"
 #include "dagcore/combine/combiner.h"
@@ -140,7 +141,11 @@ class ModuleCompiler::Impl {
       artifact.bytes = function.artifact;
       reader_->ResolveBlockAddresses(artifact.side_table);
     }
-    std::string output = target_->Assemble(ExportGlobals(*reader_), artifacts, whole_module);
+    FlatModule module = ExportGlobals(*reader_);
+    if (target_->OptionsForBuilder().symbol_signatures) {
+      ExportSignatures(*reader_, artifacts, module);
+    }
+    std::string output = target_->Assemble(module, artifacts, whole_module);
     clock_.Lap(Stage::kAssemble);
     return output;
   }

@@ -79,6 +79,7 @@ struct ModuleSymbol {
   uint32_t associated = kNone;  // The symbol that !associated ties its section to.
   // What an alias names, an ifunc's resolver, or a block address's function.
   uint32_t target = kNone;
+  uint32_t signature = kNone;  // In `signatures`, where the target asks for it.
   int64_t target_offset = 0;
   uint64_t size = 0;  // Of a variable or an alias of data; 0 for an unsized type.
   std::string section;
@@ -102,6 +103,7 @@ struct Structor {
 
 struct FlatModule {
   std::vector<ModuleSymbol> symbols;  // SideTable::symbols and the fields above index this.
+  Function signatures;                // Only its tables of signatures are filled.
   std::vector<Comdat> comdats;
   std::vector<Structor> constructors;  // In the IR's order.
   std::vector<Structor> destructors;

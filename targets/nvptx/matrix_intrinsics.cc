@@ -130,7 +130,8 @@ std::optional<Intrinsic> Multiply(const Form& form) {
   const Element* d = c;
   if (of_halves) a = b = ElementNamed("f16");
   if (of_halves || listed.size() == 4) std::tie(d, c) = std::pair(listed.front(), listed.back());
-  if (c == nullptr) return std::nullopt;
+  // PTX 6.5 dropped saturation for floats.
+  if (c == nullptr || (of_halves && !form.option.empty())) return std::nullopt;
 
   const bool is_wmma = form.family == "wmma";
   const std::string types =

@@ -6,6 +6,7 @@
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
+#include "targets/nvptx/abi.h"
 #include "targets/nvptx/artifact.h"
 #include "targets/nvptx/machine_code.h"
 #include "targets/nvptx/spaces.h"
@@ -73,7 +74,6 @@ class ModuleWriter {
 
   struct Entry {
     std::string name;
-    Prototype prototype;
     bool is_used = false;
     bool is_here = false;  // This file defines it.
     Progress progress = Progress::kUnvisited;
@@ -107,40 +107,29 @@ class ModuleWriter {
     }
   }
 
-  void WritePrototype(uint32_t index, const Prototype& prototype, std::string& out) const {
-    out.append(LinkageOf(index)).append(prototype.before_name).append(entries_[index].name);
-    out.append(prototype.after_name);
-  }
-
   void WriteFunction(const FunctionArtifact& function, std::string& out) {
-    artifact_.Deserialize(function.bytes);
-    const uint16_t ptx = std::max(gpu_.ptx, artifact_.gpu.ptx);
-    gpu_ = std::max(gpu_, artifact_.gpu);
+    const ArtifactView artifact(function.bytes);
+    const uint16_t ptx = std::max(gpu_.ptx, artifact.gpu.ptx);
+    gpu_ = std::max(gpu_, artifact.gpu);
     gpu_.ptx = ptx;
     const std::string& name = module_.symbols[function.symbol].name;
-    if (artifact_.prototype.before_name.starts_with(".entry") && !IsLegalName(name)) {
+    if (artifact.before_name.starts_with(".entry") && !IsLegalName(name)) {
       Unsupported("the kernel name '" + name + "', which PTX cannot spell");
     }
-    out += '\n';
-    WritePrototype(function.symbol, artifact_.prototype, out);
-    entries_[function.symbol].prototype = artifact_.prototype;
-    AppendWithNames(out, artifact_.body, [&](uint32_t local) -> const std::string& {
+    out.append("\n").append(LinkageOf(function.symbol)).append(artifact.before_name);
+    out.append(entries_[function.symbol].name);
+    AppendWithNames(out, artifact.after_name, [&](uint32_t local) -> const std::string& {
       Entry& entry = entries_[function.side_table.symbols.at(local)];
-      if (entry.prototype.after_name.empty()) entry.prototype = artifact_.symbol_prototypes[local];
       entry.is_used = true;
       return entry.name;
     });
   }
 
-  void DeclareFunction(uint32_t index, std::string& out) const {
-    const ModuleSymbol& symbol = module_.symbols[index];
-    const bool is_alias = symbol.kind == GlobalKind::kAlias && entries_[index].is_here;
-    const Prototype& prototype = entries_[is_alias ? symbol.target : index].prototype;
-    if (prototype.after_name.empty()) {
-      Unsupported("the external function " + symbol.name + ", which only an initializer uses");
-    }
-    WritePrototype(index, prototype, out);
-    out += ";\n";
+  void DeclareFunction(uint32_t index, std::string& out) {
+    const uint32_t slots = AddSlotSignature(signatures_, module_.symbols[index].signature);
+    const Prototype prototype = PrototypeOf(signatures_, signatures_.signatures[slots]);
+    out.append(LinkageOf(index)).append(prototype.before_name).append(entries_[index].name);
+    out.append(prototype.after_name).append(";\n");
   }
 
   // PTX has no forward declarations of variables.
@@ -154,10 +143,10 @@ class ModuleWriter {
       if (entry.progress == Progress::kWaiting && entry.is_here &&
           stack.back().second < relocations.size()) {
         const uint32_t used = relocations[stack.back().second++].symbol;
-        if (entries_[used].progress == Progress::kWaiting && used != index) {
-          Unsupported("initializers that refer to each other, at " + module_.symbols[used].name);
+        if (entries_[used].progress == Progress::kWaiting) {
+          Unsupported("a cycle of initializers through " + module_.symbols[used].name);
         }
-        if (used != index) stack.emplace_back(used, 0);
+        stack.emplace_back(used, 0);
         continue;
       }
       if (std::exchange(entry.progress, Progress::kWritten) != Progress::kWritten) {
@@ -172,13 +161,14 @@ class ModuleWriter {
     entries_[index].is_used = true;
     if (symbol.kind == GlobalKind::kVariable) return WriteVariable(index);
     if (symbol.kind == GlobalKind::kFunction) return;
-    if (symbol.kind != GlobalKind::kAlias || !symbol.is_code || symbol.target_offset != 0) {
+    if (symbol.kind != GlobalKind::kAlias || symbol.signature == kNone ||
+        symbol.target_offset != 0) {
       Unsupported(symbol.name + " on NVPTX: it is no variable, function or alias of a function");
     }
     if (!entries_[index].is_here) return;
     const Entry& target = entries_[symbol.target];
     if (LinkageOf(index) == ".weak " || LinkageOf(symbol.target) == ".weak " ||
-        target.prototype.before_name.starts_with(".entry")) {
+        signatures_.signatures[symbol.signature].convention == CallingConvention::kKernel) {
       Unsupported("the alias " + symbol.name + " on NVPTX: it involves a kernel or weak linkage");
     }
     aliases_ += ".alias " + entries_[index].name + ", " + target.name + ";\n";
@@ -254,7 +244,7 @@ class ModuleWriter {
   const FlatModule& module_;
   const bool whole_module_;
   std::vector<Entry> entries_;
-  Artifact artifact_;
+  Function signatures_ = module_.signatures;
   Gpu gpu_;
   std::string variables_;
   std::string aliases_;

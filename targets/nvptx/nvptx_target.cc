@@ -5,6 +5,7 @@
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
+#include "targets/nvptx/abi.h"
 #include "targets/nvptx/artifact.h"
 #include "targets/nvptx/module_writer.h"
 #include "targets/nvptx/prepare.h"
@@ -28,9 +29,7 @@ constexpr LaunchBound kLaunchBounds[] = {
     {"nvvm.maxclusterrank", ".maxclusterrank", 90},
 };
 
-// Attributes that promise something that PTX has no means for.
-constexpr std::string_view kRefusedAttributes[] = {"nvvm.blocksareclusters", "ssp", "sspstrong",
-                                                   "sspreq", "naked"};
+constexpr std::string_view kRefusedAttributes[] = {"nvvm.blocksareclusters", "naked"};
 
 void WriteLaunchBounds(std::string_view attributes, const Gpu& gpu, std::string& out) {
   for (const LaunchBound& bound : kLaunchBounds) {
@@ -64,6 +63,15 @@ class NvptxTarget : public Target {
     return "e-p6:32:32-i64:64-i128:128-i256:256-v16:16-v32:32-n16:32:64";
   }
 
+  BuildOptions OptionsForBuilder() const override {
+    return {.symbol_signatures = true,
+            .marks_int_to_pointer = true,
+            .query_functions = {"__nvvm_reflect", "__nvvm_reflect_ocl", "llvm.nvvm.reflect"},
+            .answer = [this](std::string_view query, std::string_view attributes) {
+              return Reflect(query, attributes);
+            }};
+  }
+
   const Subtarget& SubtargetFor(const Function& function) override {
     const GpuSubtarget*& known = by_attributes_[function.attributes];
     if (known != nullptr) return *known;
@@ -94,17 +102,12 @@ class NvptxTarget : public Target {
     printer_.Start(code);
     text_.clear();
     for (const Instruction& instruction : code.instructions) printer_.Print(instruction, text_);
-    artifact_.gpu = gpu_subtarget.gpu;
-    artifact_.prototype = PrototypeOf(function, function.signature());
-    WriteOpening(function, artifact_.gpu, artifact_.body);
-    artifact_.body.append(text_).append("}\n");
-    artifact_.symbol_prototypes.clear();
-    for (const Symbol& symbol : function.symbols) {
-      artifact_.symbol_prototypes.push_back(
-          symbol.signature == kNone ? Prototype{}
-                                    : PrototypeOf(function, function.signatures[symbol.signature]));
-    }
-    std::string bytes = artifact_.Serialize();
+    const Prototype prototype = PrototypeOf(function, function.signature());
+    std::string bytes = StartArtifact(gpu_subtarget.gpu);
+    bytes.reserve(text_.size() + 256);
+    bytes.append(prototype.before_name).append(1, kOwnNameMark).append(prototype.after_name);
+    WriteOpening(function, gpu_subtarget.gpu, bytes);
+    bytes.append(text_).append("}\n");
     clock.Lap(Stage::kEncode);
     return bytes;
   }
@@ -150,9 +153,16 @@ class NvptxTarget : public Target {
                      choose(options_.features, "target-features"));
   }
 
+  uint64_t Reflect(std::string_view query, std::string_view attributes) const {
+    if (query == "__CUDA_ARCH") return uint64_t{10} * GpuFor(attributes).sm;
+    if (query != "__CUDA_FTZ" && query != "__CUDA_PREC_SQRT") return 0;
+    const auto flag =
+        query == "__CUDA_FTZ" ? "module:nvvm-reflect-ftz" : "module:nvvm-reflect-prec-sqrt";
+    return FindAttribute(attributes, flag).value_or("0") != "0" ? 1 : 0;
+  }
+
   // From the prototype's end to the first instruction.
   void WriteOpening(const Function& function, const Gpu& gpu, std::string& out) const {
-    out.clear();
     if (function.signature().convention == CallingConvention::kKernel) {
       WriteLaunchBounds(function.attributes, gpu, out);
     }
@@ -171,7 +181,6 @@ class NvptxTarget : public Target {
   Preparer preparer_;
   Selector selector_;
   CodePrinter printer_;
-  Artifact artifact_;
   std::string text_;
 };
 

@@ -50,6 +50,7 @@ uint64_t Encode(const Instruction& instruction, APFloat value) {
     if (value.isNaN() || value.isNegative()) return 0;
     value = llvm::minnum(value, APFloat::getOne(value.getSemantics()));
   }
+  if (value.isNaN()) value = APFloat::getQNaN(value.getSemantics());
   return Flush(instruction, value).bitcastToAPInt().getZExtValue();
 }
 
@@ -193,6 +194,9 @@ uint64_t BitField(std::string_view opcode, const Instruction& instruction, const
   if (opcode == "clz") return bits - std::bit_width(a);
   if (opcode == "brev") return llvm::reverseBits(a) >> (64 - bits);
   if (opcode == "prmt") return Permute(pair, in[2]);
+  if (opcode == "bmsk" && instruction.Has("clamp")) {
+    return a >= bits ? 0 : LowBits(~uint64_t{0}, LowBits(in[1], bits)) << a;
+  }
   if (opcode == "bfind") {
     const int width = std::bit_width(Widen(a, type) < 0 ? LowBits(~a, bits) : a);
     if (width == 0) return UINT32_MAX;
@@ -218,7 +222,7 @@ uint64_t BitField(std::string_view opcode, const Instruction& instruction, const
 
 uint64_t IntegerLane(std::string_view opcode, const Instruction& instruction, const Sources& in,
                      bool& carry) {
-  const Type type = instruction.type();
+  const Type type = {instruction.type().kind, instruction.type().bits};
   const Wide a = Widen(in[0], type);
   const Wide b = Widen(in[1], type);
   const auto add = [&](uint64_t x, uint64_t y, bool subtract) {
