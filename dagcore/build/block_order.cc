@@ -65,10 +65,7 @@ void BlockOrder::FindLoops(const Graph& graph) {
 
 // A topological sort of the forward edges. The deepest ready block belongs to the innermost loop
 // that has been started, so taking it first finishes that loop before anything else.
-const std::vector<BlockId>& BlockOrder::Compute(const Graph& graph,
-                                                const std::vector<uint32_t>& ranks) {
-  Search(graph);
-  FindLoops(graph);
+void BlockOrder::Sort(const Graph& graph, const std::vector<uint32_t>& ranks) {
   order_.clear();
   for (ready_.assign(1, {0, 0}); !ready_.empty();) {
     std::ranges::pop_heap(ready_, std::greater());
@@ -82,7 +79,27 @@ const std::vector<BlockId>& BlockOrder::Compute(const Graph& graph,
       std::ranges::push_heap(ready_, std::greater());
     }
   }
-  return order_;
+}
+
+void BlockOrder::FindDominators(const Graph& graph) {
+  positions_.assign(graph.blocks.size(), kNone);
+  for (uint32_t i = 0; i < order_.size(); ++i) positions_[order_[i]] = i;
+  ordered_.Clear();
+  std::vector<Edge>& pool = ordered_.edge_pool;
+  for (const BlockId block : order_) {
+    ordered_.blocks.push_back(
+        {.edges = {static_cast<uint32_t>(pool.size()), graph.blocks[block].edges.size}});
+    for (const Edge& edge : graph.edges(block)) pool.push_back({positions_[edge.target]});
+  }
+  ordered_.ComputePredecessors();
+  dominators_.Compute(ordered_);
+}
+
+void BlockOrder::Compute(const Graph& graph, const std::vector<uint32_t>& ranks) {
+  Search(graph);
+  FindLoops(graph);
+  Sort(graph, ranks);
+  FindDominators(graph);
 }
 
 }  // namespace dagd

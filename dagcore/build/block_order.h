@@ -1,10 +1,11 @@
-// Orders a control-flow graph's blocks.
+// Orders a control-flow graph's blocks, and finds their dominators.
 #pragma once
 
 #include <cstdint>
 #include <utility>
 #include <vector>
 
+#include "dagcore/graph/dominators.h"
 #include "dagcore/graph/graph.h"
 
 namespace dagd {
@@ -12,9 +13,18 @@ namespace dagd {
 // An object keeps its buffers from graph to graph.
 class BlockOrder {
  public:
+  // Reads only edges and predecessors.
+  void Compute(const Graph& graph, const std::vector<uint32_t>& ranks);
+
   // The blocks that block 0 reaches, in a reverse postorder that keeps each loop together and
-  // otherwise prefers low `ranks`. Reads only edges and predecessors.
-  const std::vector<BlockId>& Compute(const Graph& graph, const std::vector<uint32_t>& ranks);
+  // otherwise prefers low ranks.
+  const std::vector<BlockId>& blocks() const { return order_; }
+  bool IsReachable(BlockId block) const { return positions_[block] != kNone; }
+  Scope scope(BlockId block) const { return dominators_.scope(positions_[block]); }
+  // Every block dominates an unreachable one.
+  bool Dominates(BlockId a, BlockId b) const {
+    return !IsReachable(b) || (IsReachable(a) && scope(a).Contains(scope(b)));
+  }
 
  private:
   struct State {
@@ -34,12 +44,17 @@ class BlockOrder {
   void Search(const Graph& graph);
   void FindLoops(const Graph& graph);
   BlockId Outermost(BlockId block);
+  void Sort(const Graph& graph, const std::vector<uint32_t>& ranks);
+  void FindDominators(const Graph& graph);
 
   std::vector<State> states_;
   std::vector<BlockId> preorder_;
   std::vector<BlockId> stack_;
   std::vector<std::pair<uint64_t, BlockId>> ready_;
   std::vector<BlockId> order_;
+  std::vector<uint32_t> positions_;
+  Graph ordered_;
+  Dominators dominators_;
 };
 
 }  // namespace dagd

@@ -115,8 +115,7 @@ void BlockPlan::Compute(const llvm::Function& function, bool allows_tail_calls,
   }
   PlanAddedBlocks();
   shape_.ComputePredecessors();
-  order_ = block_order_.Compute(shape_, ranks_);
-  ComputeDominators();
+  order_.Compute(shape_, ranks_);
 }
 
 Label BlockPlan::AddBlock(const PlannedBlock& block, uint32_t rank) {
@@ -256,20 +255,6 @@ void BlockPlan::PlanAddedBlocks() {
     AddEdge(target);
     FinishEdges(label++);
   }
-}
-
-void BlockPlan::ComputeDominators() {
-  positions_.assign(size(), kNone);
-  for (uint32_t i = 0; i < order_.size(); ++i) positions_[order_[i]] = i;
-  ordered_shape_.Clear();
-  std::vector<Edge>& pool = ordered_shape_.edge_pool;
-  for (const Label label : order_) {
-    ordered_shape_.blocks.push_back(
-        {.edges = {static_cast<uint32_t>(pool.size()), shape_.blocks[label].edges.size}});
-    for (const Edge& edge : edges(label)) pool.push_back({positions_[edge.target]});
-  }
-  ordered_shape_.ComputePredecessors();
-  dominators_.Compute(ordered_shape_);
 }
 
 }  // namespace dagd

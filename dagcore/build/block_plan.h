@@ -8,7 +8,6 @@
 
 #include "dagcore/build/block_order.h"
 #include "dagcore/graph/builder.h"
-#include "dagcore/graph/dominators.h"
 #include "llvm/ADT/APInt.h"
 #include "llvm/ADT/STLFunctionalExtras.h"
 #include "llvm/IR/Function.h"
@@ -41,8 +40,7 @@ class BlockPlan {
   void Compute(const llvm::Function& function, bool allows_tail_calls, Evaluator evaluate);
 
   uint32_t size() const { return blocks_.size(); }
-  // The reachable blocks.
-  std::span<const Label> order() const { return order_; }
+  const BlockOrder& order() const { return order_; }
   const PlannedBlock& operator[](Label label) const { return blocks_[label]; }
   Label LabelOf(const llvm::BasicBlock* block) const { return labels_[block->getNumber()]; }
   // One edge means a plain jump, unless the terminator does more than choose.
@@ -52,9 +50,6 @@ class BlockPlan {
     return Slice(cases_, blocks_[label].cases);
   }
   Label dispatch() const { return dispatch_; }
-
-  bool IsReachable(Label label) const { return positions_[label] != kNone; }
-  Scope scope(Label label) const { return dominators_.scope(positions_[label]); }
 
  private:
   void PlanEdges(Label label, Evaluator evaluate);
@@ -68,7 +63,6 @@ class BlockPlan {
   // Adds to the block being planned, or to its edge to `target`. Returns the edge's position.
   uint32_t AddEdge(Label target, uint32_t weight = 0);
   void FinishEdges(Label label);
-  void ComputeDominators();
 
   std::vector<PlannedBlock> blocks_;
   std::vector<Label> labels_;
@@ -84,11 +78,7 @@ class BlockPlan {
   std::vector<uint32_t> case_counts_;   // By label.
   llvm::SmallVector<uint32_t> weights_;
 
-  BlockOrder block_order_;
-  std::span<const Label> order_;
-  std::vector<uint32_t> positions_;
-  Graph ordered_shape_;
-  Dominators dominators_;
+  BlockOrder order_;
 };
 
 // Whether an invoke is really a plain call: of an intrinsic or of asm that does not unwind.

@@ -17,7 +17,7 @@ void Translator::CollectPhiInputs() {
   phi_inputs_.clear();
   phi_values_.clear();
   uint32_t count = 0;
-  for (const Label label : plan_.order()) {
+  for (const Label label : plan_.order().blocks()) {
     if (plan_[label].role != BlockRole::kBody) continue;
     block_states_[label].first_phi = count;
     for (const llvm::Instruction& instruction : *plan_[label].source) {
@@ -70,7 +70,7 @@ NodeId Translator::MakePhis(llvm::Type* type) {
 
 void Translator::BuildBlock(Label label) {
   const PlannedBlock& block = plan_[label];
-  if (label != 0) dag_.StartBlock(label, plan_.scope(label));
+  if (label != 0) dag_.StartBlock(label, plan_.order().scope(label));
   block_states_[label].first_block = dag_.current_block();
   tail_call_ = block.tail_call;
   if (block.results_of != nullptr) {

@@ -144,8 +144,7 @@ void Translator::FindHomelessValues() {
       const auto* phi = llvm::dyn_cast<llvm::PHINode>(user);
       const Label used =
           plan_.LabelOf(phi != nullptr ? phi->getIncomingBlock(use) : user->getParent());
-      return plan_.IsReachable(used) &&
-             !(plan_.IsReachable(defined) && plan_.scope(defined).Contains(plan_.scope(used)));
+      return !plan_.order().Dominates(defined, used);
     };
     if (llvm::any_of(instruction.uses(), escapes)) GiveHome(instruction);
   }

@@ -25,6 +25,8 @@ class Module;
 
 namespace dagd {
 
+class QuickCheck;
+
 struct IrSymbol {
   const llvm::GlobalValue* value = nullptr;  // Null for a block address.
   BlockPlace block;                          // Of a block address.
@@ -75,6 +77,7 @@ class ModuleReader {
 
   std::unique_ptr<llvm::LLVMContext> context_;
   std::unique_ptr<llvm::Module> module_;
+  std::unique_ptr<QuickCheck> quick_check_;
   std::string_view text_;  // Empty for bitcode.
   bool has_debug_info_ = false;
   std::vector<IrSymbol> symbols_;

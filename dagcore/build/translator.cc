@@ -106,11 +106,11 @@ void Translator::Build(const llvm::Function& source, bool with_names, Function& 
   constexpr uint32_t kTypicalNodesPerBlock = 8;
   dag_.Begin(function, plan_.size(), plan_.size() * kTypicalNodesPerBlock);
   CollectPhiInputs();
-  dag_.StartBlock(0, plan_.scope(0));
+  dag_.StartBlock(0, plan_.order().scope(0));
   BuildArguments();
   if (guarded) StoreStackGuard();
   if (plan_.dispatch() != kNone) FindHomelessValues();
-  for (const Label label : plan_.order()) BuildBlock(label);
+  for (const Label label : plan_.order().blocks()) BuildBlock(label);
   WirePhis();
   if (with_names) RecordNames();
   dag_.Finish();

@@ -54,12 +54,11 @@ Type TypeTable::ConvertOther(const llvm::Type* type) const {
 uint64_t TypeTable::AllocSize(llvm::Type* type) {
   const auto [entry, added] = sizes_.try_emplace(type);
   if (!added) return entry->second;
-  const llvm::TypeSize size = layout_.getTypeAllocSize(type);
-  if (size.isScalable()) {
+  if (!type->isSized() || type->isScalableTy()) {
     sizes_.erase(entry);
     RefuseType(type);
   }
-  return entry->second = size.getFixedValue();
+  return entry->second = layout_.getTypeAllocSize(type).getFixedValue();
 }
 
 uint32_t TypeTable::CountLeaves(llvm::Type* type, uint32_t depth) {
