@@ -41,6 +41,10 @@ std::string FormatFacts(const v1::KnownBitsResponse& response, bool name_functio
       if (fact.sign_bits() > 1) absl::StrAppend(&text, " sign-bits=", fact.sign_bits());
       if (fact.never_zero()) text += " never-zero";
       if (fact.power_of_two()) text += " power-of-two";
+      if (fact.never_nan()) text += " never-nan";
+      if (fact.splat()) text += " splat";
+      if (fact.never_wraps_unsigned()) text += " never-wraps-unsigned";
+      if (fact.never_wraps_signed()) text += " never-wraps-signed";
       text += '\n';
       for (int lane = 0; lane < fact.lanes_size(); ++lane) {
         absl::StrAppend(&text, "  lane ", lane, " ", fact.lanes(lane), "\n");

@@ -65,6 +65,10 @@ v1::FunctionFacts ToProto(std::vector<KnownBitsFact> facts) {
     fact.set_sign_bits(source.sign_bits);
     fact.set_never_zero(source.never_zero);
     fact.set_power_of_two(source.power_of_two);
+    fact.set_never_nan(source.never_nan);
+    fact.set_splat(source.splat);
+    fact.set_never_wraps_unsigned(source.never_wraps_unsigned);
+    fact.set_never_wraps_signed(source.never_wraps_signed);
     for (std::string& reason : source.reasons) fact.add_reasons(ToUtf8(std::move(reason)));
   }
   return function;

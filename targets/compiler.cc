@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <exception>
+#include <iterator>
 #include <new>
 #include <optional>
 #include <utility>
 
+#include "dagcore/analysis/query.h"
 #include "dagcore/build/export_globals.h"
 #include "dagcore/build/export_signatures.h"
 #include "dagcore/build/function_builder.h"
@@ -121,12 +123,19 @@ class ModuleCompiler::Impl {
   }
 
   std::vector<KnownBitsFact> QueryKnownBits(const BuiltFunction& built, Stage stage,
-                                            const KnownBitsQuery& /*query*/) {
+                                            const KnownBitsQuery& query) {
     RequireStage(stage, Stage::kCombineLegal);
     Load(built.dag);
     side_table_.Deserialize(built.side_table);
+    std::vector<KnownBitsFact> facts;
+    if (!query.values.empty() || query.nodes.empty()) {
+      facts = DescribeValues(function_, side_table_, query.values, query.explain);
+    }
+    if (query.nodes.empty()) return facts;
     RunDagStages(stage);
-    Unsupported("a known-bits query");
+    std::ranges::move(DescribeNodes(function_, side_table_, stage, query.nodes, query.explain),
+                      std::back_inserter(facts));
+    return facts;
   }
 
   std::string Assemble(std::span<const CompiledFunction> functions, bool whole_module) {

@@ -21,17 +21,6 @@ void QuickBits::Reset(bool trust_flags) {
   bits_.clear();
 }
 
-void QuickBits::SetRange(NodeId id, uint64_t low, uint64_t high) {
-  const uint32_t width = builder_.TypeOf(id).lane_bits();
-  Remember(id, Pack(BitsOfRange(llvm::APInt(width, low), llvm::APInt(width, high) - 1)));
-}
-
-void QuickBits::Remember(NodeId id, const Bits& bits) {
-  if (id >= places_.size()) places_.resize(builder_.graph().size(), kNone);
-  places_[id] = bits_.size();
-  bits_.push_back(bits);
-}
-
 QuickBits::Bits QuickBits::Lookup(NodeId id, uint32_t depth) {
   if (id < places_.size() && places_[id] != kNone) return bits_[places_[id]];
   const Graph& graph = builder_.graph();
@@ -40,7 +29,9 @@ QuickBits::Bits QuickBits::Lookup(NodeId id, uint32_t depth) {
   if (!HasBitTransfer(node.op)) return Pack(OwnBits(builder_.function(), graph, node));
   if (depth == kMaxDepth) return {};
   const Bits bits = Transfer(graph.spec(id), depth);
-  Remember(id, bits);
+  if (id >= places_.size()) places_.resize(graph.size(), kNone);
+  places_[id] = bits_.size();
+  bits_.push_back(bits);
   return bits;
 }
 

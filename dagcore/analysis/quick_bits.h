@@ -28,13 +28,9 @@ class QuickBits {
   // The same for a node that need not exist.
   Bits Of(const NodeSpec& spec) { return Transfer(spec, 0); }
 
-  // Notes that the node is in the wrapping range [low, high).
-  void SetRange(NodeId id, uint64_t low, uint64_t high);
-
  private:
   Bits Lookup(NodeId id, uint32_t depth);
   Bits Transfer(const NodeSpec& spec, uint32_t depth);
-  void Remember(NodeId id, const Bits& bits);
 
   const DagBuilder& builder_;
   bool trust_flags_ = true;

@@ -103,7 +103,8 @@ NodeId Combiner::RewriteOperation(NodeId old_id) {
     return Make(MapSpec(old_id));
   }
   if (Is(source.op, kHint)) {
-    ReadHint(old_id);
+    const NodeId value = Map(source.slots[0]);
+    if (value < uses_.size() && uses_[value] > 0) --uses_[value];
     return kNone;
   }
   const NodeSpec spec = MapSpec(old_id);
@@ -118,21 +119,6 @@ NodeId Combiner::RewriteOperation(NodeId old_id) {
   const NodeId id = Intern(spec);
   ForgetMemory();
   return id;
-}
-
-void Combiner::ReadHint(NodeId old_id) {
-  const Node& hint = old()[old_id];
-  const NodeId old_value = hint.slots[0];
-  const NodeId value = Map(old_value);
-  if (value < uses_.size() && uses_[value] > 0) --uses_[value];
-  // A promise about one value says nothing of an equal one that took its place.
-  if (hint.op != Op::kRangeFact || node(value).is_pure() ||
-      graph().origins[value] != old().origins[old_value]) {
-    return;
-  }
-  const Node& low = old()[hint.slots[1]];
-  const Node& high = old()[hint.slots[2]];
-  if (low.op == Op::kConst && high.op == Op::kConst) quick_bits_.SetRange(value, low.imm, high.imm);
 }
 
 NodeId Combiner::RewriteTerminator(NodeId old_id) {

@@ -60,7 +60,6 @@ class Combiner final : public Rewriter {
   NodeId RewriteTerminator(NodeId old_id) override;
   NodeId RewriteOperation(NodeId old_id);
   NodeId origin() const { return old().origins[old_node_]; }
-  void ReadHint(NodeId old_id);
   void AddUses(NodeId id, NodeId old_id);
   bool IsLegal(const NodeSpec& spec) const;
   bool MayRewrite(const NodeSpec& spec) const;

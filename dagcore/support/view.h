@@ -45,6 +45,10 @@ struct KnownBitsFact {
   uint32_t sign_bits = 1;
   bool never_zero = false;
   bool power_of_two = false;
+  bool never_nan = false;
+  bool splat = false;
+  bool never_wraps_unsigned = false;  // Of an add, sub or mul.
+  bool never_wraps_signed = false;
   std::vector<std::string> reasons;  // With `explain`: the nodes that the fact rests on.
 };
 
