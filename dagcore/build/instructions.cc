@@ -255,8 +255,12 @@ void Translator::BuildExtractValue(const llvm::ExtractValueInst& extract) {
 
 void Translator::BuildInsertValue(const llvm::InsertValueInst& insert) {
   const llvm::Value* whole = insert.getAggregateOperand();
-  // Leaves that nothing else reads are changed in place, which keeps a chain of inserts linear.
-  if (const auto entry = values_.find(whole); entry != values_.end() && whole->hasOneUse()) {
+  // Leaves that nothing reads any more are changed in place, which keeps a chain of inserts linear.
+  const auto is_done = [&](const llvm::User* user) {
+    return user == &insert || (llvm::isa<llvm::ExtractValueInst>(user) && values_.contains(user));
+  };
+  const auto entry = values_.find(whole);
+  if (entry != values_.end() && llvm::all_of(whole->users(), is_done)) {
     Set(insert, entry->second);
   } else {
     NodeList copy;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "dagcore/build/limits.h"
 #include "dagcore/build/quick_check.h"
 #include "dagcore/support/error.h"
 #include "llvm/AsmParser/AsmParserContext.h"
@@ -69,9 +70,39 @@ std::string EnclosingFunction(llvm::StringRef text, size_t position) {
   return (name.consume_front("\"") ? name.split('"') : name.split('(')).first.str();
 }
 
+// LLVM's parser recurses into brackets.
+void CheckNesting(std::string_view text) {
+  uint32_t depth = 0;
+  for (size_t i = 0; i < text.size(); ++i) {
+    switch (text[i]) {
+      case '"':
+        i = std::min(text.find('"', i + 1), text.size());
+        break;
+      case ';':
+        i = std::min(text.find_first_of("\r\n", i), text.size());
+        break;
+      case '(':
+      case '[':
+      case '{':
+      case '<':
+        CheckLimit(++depth, kMaxBrackets, "the nesting of brackets");
+        break;
+      case ')':
+      case ']':
+      case '}':
+      case '>':
+        if (depth != 0) --depth;
+        break;
+      default:
+        break;
+    }
+  }
+}
+
 std::unique_ptr<llvm::Module> Parse(const std::string& text, llvm::LLVMContext& context,
                                     llvm::DataLayoutCallbackTy layout,
                                     llvm::AsmParserContext* positions = nullptr) {
+  CheckNesting(text);
   auto module = std::make_unique<llvm::Module>("", context);
   llvm::SourceMgr sources;
   sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBuffer(text), llvm::SMLoc());

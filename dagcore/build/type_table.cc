@@ -79,7 +79,12 @@ uint32_t TypeTable::FirstLeaf(llvm::Type* type, llvm::ArrayRef<unsigned> indexes
       type = type->getArrayElementType();
       position += index * CountLeaves(type);
     } else {
-      for (llvm::Type* member : type->subtypes().take_front(index)) position += CountLeaves(member);
+      std::vector<uint32_t>& starts = member_starts_[type];
+      if (starts.empty()) starts.push_back(0);
+      while (starts.size() <= index) {
+        starts.push_back(starts.back() + CountLeaves(type->getStructElementType(starts.size() - 1)));
+      }
+      position += starts[index];
       type = type->getStructElementType(index);
     }
   }

@@ -50,6 +50,7 @@ class TypeTable {
   Type pointer_;
   llvm::DenseMap<llvm::Type*, uint64_t> sizes_;
   llvm::DenseMap<llvm::Type*, uint32_t> leaf_counts_;
+  llvm::DenseMap<llvm::Type*, std::vector<uint32_t>> member_starts_;  // In leaves.
   llvm::DenseMap<llvm::Type*, std::vector<Leaf>> leaves_;
 };
 

@@ -8,7 +8,9 @@
 ; RUN: done 2>&1 | FileCheck %s
 ; RUN: llvm-as -disable-verify %t/order.ll -o %t/whole.bc
 ; RUN: head -c 200 %t/whole.bc | not dagd-local - --keys 2>&1 | FileCheck %s --check-prefix=CUT
+; RUN: printf '@x = global %0100000d' 0 | tr 0 '{' | not dagd-local --keys 2>&1 | FileCheck %s --check-prefix=DEEP
 
+; DEEP: the nesting of brackets is over the limit of 512
 ; SYNTAX: syntax.ll:2:19: error: in function f: use of undefined value '%y'
 ; POSITION: dominance.ll:7:3: error: in function f: invalid IR: Instruction does not dominate
 ; CUT: invalid bitcode
