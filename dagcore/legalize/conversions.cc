@@ -70,18 +70,6 @@ NodeId TryRound(Lowering& b, NodeId value, Type type) {
 
 // From integers.
 
-NodeId PowerOfTwo(Lowering& b, NodeId exponent, Type type) {
-  const Format format(type);
-  const Type ints = type.AsInt();
-  const NodeId biased = b.Resize(Op::kZExt, b.BinaryImm(Op::kAdd, exponent, format.bias), ints);
-  NodeId bits = b.BinaryImm(Op::kShl, biased, format.exponent_shift);
-  if (format.exponent_shift == format.digits) {
-    bits =
-        b.Binary(Op::kOr, bits, b.Const(ints, APInt::getOneBitSet(ints.bits(), format.digits - 1)));
-  }
-  return b.Bitcast(bits, type);
-}
-
 // Converts the leading `kept` bits, the last of them standing for all the rest, and scales them.
 NodeId ConvertLeadingBits(Lowering& b, NodeId value, bool is_signed, uint32_t kept, Type type) {
   const Type from = b.TypeOf(value);
@@ -242,6 +230,18 @@ NodeId Saturate(Lowering& b, NodeId value, bool is_signed, Type type) {
 }
 
 }  // namespace
+
+NodeId PowerOfTwo(Lowering& b, NodeId exponent, Type type) {
+  const Format format(type);
+  const Type ints = type.AsInt();
+  const NodeId biased = b.Resize(Op::kZExt, b.BinaryImm(Op::kAdd, exponent, format.bias), ints);
+  NodeId bits = b.BinaryImm(Op::kShl, biased, format.exponent_shift);
+  if (format.exponent_shift == format.digits) {
+    bits =
+        b.Binary(Op::kOr, bits, b.Const(ints, APInt::getOneBitSet(ints.bits(), format.digits - 1)));
+  }
+  return b.Bitcast(bits, type);
+}
 
 NodeId TryExpandConversion(Lowering& b, const NodeSpec& spec) {
   switch (spec.op) {

@@ -1,5 +1,6 @@
 // Floating-point operations that take more than a rule.
 #include <array>
+#include <cmath>
 
 #include "dagcore/graph/fold_lanes.h"
 #include "dagcore/legalize/steps.h"
@@ -87,12 +88,83 @@ NodeId PowerInLoop(Lowering& b, NodeId base, NodeId exponent) {
   return b.Select(b.TestImm(kSlt, exponent, 0), b.Binary(Op::kFDiv, one, power), power);
 }
 
+// Long division by multiples of the divisor, in which every step is exact.
+NodeId RemainderInLoops(Lowering& b, NodeId x, NodeId y) {
+  const Type type = b.TypeOf(x);
+  const auto constant = [&](double value) { return FloatConst(b, type, value); };
+  const NodeId dividend = b.Unary(Op::kFAbs, x);
+  const NodeId divisor = b.Unary(Op::kFAbs, y);
+  const NodeId is_finite = b.Test(kFOlt, dividend, constant(INFINITY));
+  const NodeId is_valid = b.Binary(Op::kAnd, is_finite, b.Test(kFOgt, divisor, constant(0)));
+  const NodeId has_work = b.Binary(Op::kAnd, is_valid, b.Test(kFOge, dividend, divisor));
+  const NodeId size = b.If(has_work, {dividend}, [&](Values& result) {
+    const NodeId largest = b.DoWhile({divisor}, [&](Values& multiple) {
+      const NodeId doubled = b.Binary(Op::kFAdd, multiple[0], multiple[0]);
+      const NodeId fits = b.Test(kFOle, doubled, dividend);
+      multiple[0] = b.Select(fits, doubled, multiple[0]);
+      return fits;
+    })[0];
+    result[0] = b.DoWhile({dividend, largest}, [&](Values& state) {
+      NodeId& rest = state[0];
+      NodeId& multiple = state[1];
+      const NodeId less = b.Binary(Op::kFSub, rest, multiple);
+      rest = b.Select(b.Test(kFOge, rest, multiple), less, rest);
+      multiple = b.Binary(Op::kFMul, multiple, constant(0.5));
+      return b.Test(kFOge, multiple, divisor);
+    })[0];
+  })[0];
+  return b.Select(is_valid, b.Binary(Op::kCopySign, size, x), constant(NAN));
+}
+
+// Up to three factors reach any exponent that matters. A step down stops short of the subnormals
+// unless the result is zero anyway, so that only the last rounds.
+NodeId ScaleByPower(Lowering& b, NodeId x, NodeId exponent) {
+  const Type type = b.TypeOf(x);
+  const llvm::fltSemantics& semantics = SemanticsOf(type);
+  const int64_t highest = APFloat::semanticsMaxExponent(semantics);
+  const int64_t lowest = APFloat::semanticsMinExponent(semantics);
+  const int64_t down = lowest + APFloat::semanticsPrecision(semantics);
+  exponent = AsExponent(b, exponent);
+  for (int i = 0; i < 2; ++i) {
+    NodeId step =
+        b.Select(b.TestImm(kSlt, exponent, lowest), b.Const(kI32, down), b.Const(kI32, 0));
+    step = b.Select(b.TestImm(kSgt, exponent, highest), b.Const(kI32, highest), step);
+    x = b.Binary(Op::kFMul, x, PowerOfTwo(b, step, type));
+    exponent = b.Binary(Op::kSub, exponent, step);
+  }
+  exponent = b.BinaryImm(Op::kSMax, b.BinaryImm(Op::kSMin, exponent, highest), lowest);
+  return b.Binary(Op::kFMul, x, PowerOfTwo(b, exponent, type));
+}
+
+// The exponent that leaves a fraction from a half up to one; 0 for zeros, infinities and NaNs.
+NodeId FractionExponent(Lowering& b, NodeId x) {
+  const Type type = b.TypeOf(x);
+  const int64_t digits = APFloat::semanticsPrecision(SemanticsOf(type));
+  const int64_t bias = APFloat::semanticsMaxExponent(SemanticsOf(type));
+  const NodeId bits = b.AsInt(b.Unary(Op::kFAbs, x));
+  const NodeId field = b.Resize(Op::kZExt, b.BinaryImm(Op::kLShr, bits, digits - 1), kI32);
+  const NodeId zeros = b.Resize(Op::kZExt, b.Unary(Op::kCtlz, bits), kI32);
+  const NodeId subnormal = b.Binary(Op::kSub, b.Const(kI32, type.bits() - digits + 1), zeros);
+  const NodeId biased = b.Select(b.TestImm(kEq, field, 0), subnormal, field);
+  const NodeId is_plain = IsInClasses(b, x, llvm::fcNormal | llvm::fcSubnormal);
+  return b.Select(is_plain, b.BinaryImm(Op::kSub, biased, bias - 1), b.Const(kI32, 0));
+}
+
 NodeId TryExpandMath(Lowering& b, const NodeSpec& spec) {
-  if (spec.type.is_vector() || b.legality().has_runtime_library) return kNone;
   const NodeId x = spec.operands[0];
+  if (spec.type.is_vector() || b.legality().has_runtime_library || b.TypeOf(x).bits() > 64) {
+    return kNone;
+  }
+  if (spec.op == Op::kFRem) return RemainderInLoops(b, x, spec.operands[1]);
   switch (static_cast<MathFunction>(spec.imm)) {
     case MathFunction::kPowi:
       return PowerInLoop(b, x, spec.operands[1]);
+    case MathFunction::kLdexp:
+      return ScaleByPower(b, x, spec.operands[1]);
+    case MathFunction::kFrexpFraction:
+      return ScaleByPower(b, x, b.Negate(FractionExponent(b, x)));
+    case MathFunction::kFrexpExponent:
+      return b.Resize(Op::kSExt, FractionExponent(b, x), spec.type);
     case MathFunction::kLround:
       return b.Make(Op::kFpToS, spec.type, {b.Unary(Op::kRound, x)});
     case MathFunction::kLrint:
@@ -111,6 +183,14 @@ NodeId FloatConst(Lowering& b, Type type, double value) {
   return b.Const(type, constant.bitcastToAPInt());
 }
 
+// Any exponent outside an int's range has the effect of the nearest one inside.
+NodeId AsExponent(Lowering& b, NodeId value) {
+  if (b.TypeOf(value).bits() > 32) {
+    value = b.BinaryImm(Op::kSMax, b.BinaryImm(Op::kSMin, value, INT32_MAX), int64_t{INT32_MIN});
+  }
+  return b.Resize(Op::kSExt, value, kI32);
+}
+
 NodeId MakeOdd(Lowering& b, NodeId rounded, NodeId inexact, NodeId too_large) {
   const Type ints = b.TypeOf(rounded).AsInt();
   const NodeId cut = b.Binary(Op::kAdd, b.AsInt(rounded), b.Resize(Op::kSExt, too_large, ints));
@@ -124,6 +204,7 @@ NodeId TryExpandFloat(Lowering& b, const NodeSpec& spec) {
     case Op::kCanonicalize:
       // Strict, so that nothing takes the product for its operand.
       return b.Make(Op::kFMul, spec.type, {spec.operands[0], FloatConst(b, spec.type, 1)}, kStrict);
+    case Op::kFRem:
     case Op::kMath:
       return TryExpandMath(b, spec);
     default:

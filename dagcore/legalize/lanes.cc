@@ -1,5 +1,6 @@
 // Scalars into and out of vectors.
 #include <algorithm>
+#include <array>
 #include <bit>
 
 #include "dagcore/legalize/steps.h"
@@ -177,14 +178,7 @@ NodeId Insert(Lowering& b, NodeId vector, NodeId scalar, NodeId index) {
     return b.Join(type, b.Make(Op::kInsertLane, b.TypeOf(inner), {inner, lane, index}));
   }
   if (known && (layout.form != Form::kLegal || Carrier(b, scalar) != scalar)) {
-    Values parts = b.PartsOf(vector);
-    const uint32_t width = layout.part.lanes();
-    NodeId& part = parts[*known / width];
-    part = layout.form == Form::kScalarized
-               ? Fit(b, scalar, layout.part)
-               : b.Make(Op::kInsertLane, layout.part,
-                        {part, Carrier(b, scalar), b.Const(kI64, *known % width)});
-    return b.Join(type, parts);
+    return InsertLanes(b, vector, std::array{NewLane{*known, scalar}});
   }
   if (known || PicksBySelects(type, layout)) {
     Values lanes(type.lanes());
@@ -200,6 +194,28 @@ NodeId Insert(Lowering& b, NodeId vector, NodeId scalar, NodeId index) {
 }
 
 }  // namespace
+
+NodeId InsertLanes(Lowering& b, NodeId vector, std::span<const NewLane> lanes) {
+  const Type type = b.TypeOf(vector);
+  const Layout layout = b.LayoutOf(type);
+  if (IsWrapper(layout.form)) {
+    const NodeId inner = b.PartOf(vector);
+    llvm::SmallVector<NewLane> wrapped(lanes.begin(), lanes.end());
+    for (NewLane& lane : wrapped) lane.scalar = Wrapped(b, lane.scalar, b.TypeOf(inner).element());
+    return b.Join(type, InsertLanes(b, inner, wrapped));
+  }
+  Values parts = b.PartsOf(vector);
+  const uint32_t width = layout.part.lanes();
+  for (const auto& [index, scalar] : lanes) {
+    if (index >= type.lanes()) continue;
+    NodeId& part = parts[index / width];
+    part = layout.form == Form::kScalarized
+               ? Fit(b, scalar, layout.part)
+               : b.Make(Op::kInsertLane, layout.part,
+                        {part, Carrier(b, scalar), b.Const(kI64, index % width)});
+  }
+  return b.Join(type, parts);
+}
 
 NodeId LegalizeLaneAccess(Lowering& b, const NodeSpec& spec) {
   switch (spec.op) {

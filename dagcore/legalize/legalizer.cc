@@ -18,18 +18,20 @@ using legalize::Values;
 
 class Legalizer::Pass final : public legalize::Lowering {
  public:
-  void Run(Function& function, const Subtarget& subtarget, Stage last) {
+  bool Run(Function& function, const Subtarget& subtarget, Stage last) {
     Configure(subtarget, last);
     has_illegal_types_ =
         llvm::any_of(function.graph.nodes, [&](const Node& node) { return !IsLegal(node.type); });
     SplitSignatures(function);
     splits_branches_ = legality().splits_branch_conditions && last == Stage::kLegalizeOps;
-    if (!has_illegal_types_ && old_signatures_.empty() && !HasWork(function.graph)) return;
+    if (!has_illegal_types_ && old_signatures_.empty() && !HasWork(function.graph)) return false;
+    made_arithmetic_ = has_illegal_types_;
     mask_phi_bits_.clear();
     arrivals_block_ = kNone;
     splitter_.Reset();
     Sweep(function);
     EraseBundles(function.graph);
+    return made_arithmetic_;
   }
 
  private:
@@ -180,6 +182,33 @@ class Legalizer::Pass final : public legalize::Lowering {
     if (splits_branches_) splitter_.Plan();
   }
 
+  // Chains of insert_lane, which would copy a long vector's parts once for each lane.
+
+  bool IsLongInsert(NodeId old_id) const {
+    constexpr uint32_t kShortLanes = 64;
+    const Node& insert = old()[old_id];
+    return insert.op == Op::kInsertLane && insert.type.lanes() > kShortLanes &&
+           old()[insert.slots[2]].op == Op::kConst;
+  }
+
+  // Such a node is left for its user to Map().
+  bool IsChainLink(NodeId old_id) const { return IsLongInsert(old_id) && old_uses(old_id) == 1; }
+
+  NodeId RewriteInserts(NodeId last) {
+    llvm::SmallVector<NodeId> chain = {last};
+    while (IsChainLink(old()[chain.back()].slots[0])) chain.push_back(old()[chain.back()].slots[0]);
+    llvm::SmallVector<legalize::NewLane> lanes;
+    for (const NodeId id : llvm::reverse(chain)) {
+      lanes.push_back({old()[old()[id].slots[2]].imm, Map(old()[id].slots[1])});
+    }
+    return InsertLanes(*this, Map(old()[chain.back()].slots[0]), lanes);
+  }
+
+  NodeId RewriteLeaf(NodeId old_id) override {
+    return old()[old_id].op == Op::kInsertLane ? RewriteInserts(old_id)
+                                               : Rewriter::RewriteLeaf(old_id);
+  }
+
   // Other nodes.
 
   // Whether a library call in place of this node may end the function.
@@ -191,6 +220,14 @@ class Legalizer::Pass final : public legalize::Lowering {
     }
     const auto returned = old().operands(last);
     return returned.empty() || (returned.size() == 1 && returned[0] == old_id);
+  }
+
+  // One node in place of another is the target's own choice.
+  bool HasArithmeticFrom(NodeId first) const {
+    const auto made = llvm::drop_begin(graph().nodes, first);
+    return llvm::count_if(made, [](const Node& node) {
+             return node.is_pure() && !Is(node.op, kFloating);
+           }) > 1;
   }
 
   NodeId RewriteNode(NodeId old_id) override {
@@ -206,10 +243,13 @@ class Legalizer::Pass final : public legalize::Lowering {
         return Intern({original.op, kNoType, operands, original.flags, original.imm});
       }
     }
+    if (IsLongInsert(old_id)) return IsChainLink(old_id) ? kNone : RewriteInserts(old_id);
     const NodeSpec spec = MapSpec(old_id);
     if (!has_illegal_types_ && ActionFor(graph(), spec) == Action::kLegal) return Intern(spec);
     set_before_return(EndsFunction(old_id));
+    const NodeId first = graph().size();
     const NodeId result = Make(spec);
+    made_arithmetic_ = made_arithmetic_ || HasArithmeticFrom(first);
     set_before_return(false);
     return result;
   }
@@ -235,6 +275,7 @@ class Legalizer::Pass final : public legalize::Lowering {
   }
 
   bool has_illegal_types_ = false;
+  bool made_arithmetic_ = false;
   bool splits_branches_ = false;
   legalize::BranchSplitter splitter_{*this};
   llvm::DenseMap<NodeId, uint32_t> mask_phi_bits_;
@@ -249,8 +290,10 @@ Legalizer::Legalizer() : pass_(std::make_unique<Pass>()) {}
 
 Legalizer::~Legalizer() = default;
 
-void Legalizer::Run(Function& function, const Subtarget& subtarget, Stage last) {
-  pass_->Run(function, subtarget, last);
+void Legalizer::TraceRules(std::vector<std::string>* rules) { pass_->applied_rules = rules; }
+
+bool Legalizer::Run(Function& function, const Subtarget& subtarget, Stage last) {
+  return pass_->Run(function, subtarget, last);
 }
 
 }  // namespace dagd

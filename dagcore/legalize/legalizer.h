@@ -2,6 +2,8 @@
 #pragma once
 
 #include <memory>
+#include <string>
+#include <vector>
 
 #include "dagcore/graph/function.h"
 #include "dagcore/legalize/subtarget.h"
@@ -15,8 +17,12 @@ class Legalizer {
   Legalizer();
   ~Legalizer();
 
-  // One sweep does the work of all the legalization stages up to `last`.
-  void Run(Function& function, const Subtarget& subtarget, Stage last = Stage::kLegalizeOps);
+  // From now on "FILE:LINE" of each rule that applies is added to `rules`.
+  void TraceRules(std::vector<std::string>* rules);
+
+  // One sweep does the work of all the legalization stages up to `last`. Returns whether that
+  // may have left something to combine, as lowering control flow and calling libraries do not.
+  bool Run(Function& function, const Subtarget& subtarget, Stage last = Stage::kLegalizeOps);
 
  private:
   class Pass;

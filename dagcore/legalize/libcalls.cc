@@ -123,14 +123,6 @@ NodeId Compare(Lowering& b, FloatCond cond, std::span<const NodeId> operands) {
   }
 }
 
-// Any exponent outside an int's range has the effect of the nearest one inside.
-NodeId AsExponent(Lowering& b, NodeId value) {
-  if (b.TypeOf(value).bits() > 32) {
-    value = b.BinaryImm(Op::kSMax, b.BinaryImm(Op::kSMin, value, INT32_MAX), int64_t{INT32_MIN});
-  }
-  return b.Resize(Op::kSExt, value, kI32);
-}
-
 NodeId CallMath(Lowering& b, const NodeSpec& spec, const std::string& name, bool tail) {
   const NodeId x = spec.operands[0];
   const Type type = b.TypeOf(x);

@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "dagcore/graph/rewriter.h"
@@ -101,6 +102,8 @@ class Lowering : public Rewriter {
     Lowering& lowering_;
     uint32_t object_;
   };
+
+  std::vector<std::string>* applied_rules = nullptr;
 
  protected:
   void Configure(const Subtarget& subtarget, Stage last);

@@ -140,6 +140,8 @@ class Rules {
   Type wide_;
 };
 
+#define DAGD_RULE_APPLIED(line) \
+  if (b_.applied_rules != nullptr) b_.applied_rules->emplace_back(__FILE__ ":" #line)
 #include "dagcore/legalize/expand.rules.inc"
 #include "dagcore/legalize/promote.rules.inc"
 #include "dagcore/legalize/simplify.rules.inc"

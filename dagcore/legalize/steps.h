@@ -44,11 +44,15 @@ NodeId ExtractBits(Lowering& b, NodeId value, uint32_t offset, Type type);
 NodeId FloatConst(Lowering& b, Type type, double value);
 // Turns a result that was rounded to nearest into one rounded to odd.
 NodeId MakeOdd(Lowering& b, NodeId rounded, NodeId inexact, NodeId too_large);
+// An exponent of any width as an i32.
+NodeId AsExponent(Lowering& b, NodeId value);
 NodeId TryExpandFloat(Lowering& b, const NodeSpec& spec);
 NodeId TryPromoteFloat(Lowering& b, const NodeSpec& spec);
 inline bool IsHalf(Type type) { return type.is_float() && type.lane_bits() == 16; }
 
 // conversions.cc: to, from and between floats.
+// `exponent` is an i32 in the range of normal numbers.
+NodeId PowerOfTwo(Lowering& b, NodeId exponent, Type type);
 NodeId TryExpandConversion(Lowering& b, const NodeSpec& spec);
 
 // vectors.cc: operations that work lane by lane.
@@ -60,6 +64,11 @@ NodeId ExpandReduction(Lowering& b, const NodeSpec& spec);
 
 // lanes.cc: splat, build_vector, extract_lane and insert_lane.
 NodeId LegalizeLaneAccess(Lowering& b, const NodeSpec& spec);
+struct NewLane {
+  uint64_t index;
+  NodeId scalar;
+};
+NodeId InsertLanes(Lowering& b, NodeId vector, std::span<const NewLane> lanes);
 
 // shuffles.cc
 NodeId LegalizeShuffle(Lowering& b, const NodeSpec& spec);  // Also concat and subvector.

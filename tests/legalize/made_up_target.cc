@@ -63,7 +63,7 @@ void MadeUpTarget::DeclareOperations(Type type) {
   if (type == kF32 || type == kF64 || type == kF80) {
     legality.Set(kLegal, {kFAdd, kFSub, kFMul, kFDiv, kFCmp}, {type});
     if (legality.has_runtime_library) return;
-    legality.Set(kLegal, {kFRem, kSqrt, kFma, kFloor, kCeil, kFTrunc, kRint}, {type});
+    legality.Set(kLegal, {kSqrt, kFma, kFloor, kCeil, kFTrunc, kRint}, {type});
   }
 }
 
