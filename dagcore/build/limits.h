@@ -9,7 +9,7 @@
 namespace dagd {
 
 inline constexpr uint32_t kMaxIntegerBits = 1U << 17;
-inline constexpr uint32_t kMaxNesting = 256;  // Of types and of constant expressions.
+inline constexpr uint32_t kMaxNesting = 256;               // Of types and of constant expressions.
 inline constexpr uint32_t kMaxBrackets = 2 * kMaxNesting;  // Open at once in the text form.
 inline constexpr uint32_t kMaxAggregateLeaves = 1U << 16;
 inline constexpr uint32_t kMaxFunctionNodes = 1U << 24;

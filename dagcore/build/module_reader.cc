@@ -160,9 +160,10 @@ void Locate(const std::string& text, const std::string& layout, uint32_t functio
   llvm::AsmParserContext positions;
   const auto module =
       Parse(text, *context, [&](llvm::StringRef, llvm::StringRef) { return layout; }, &positions);
-  const llvm::Function& function = *std::next(module->begin(), function_index);
+  llvm::Function& function = *std::next(module->begin(), function_index);
   std::string report;
   llvm::raw_string_ostream report_stream(report);
+  llvm::stripDebugInfo(function);
   llvm::verifyFunction(function, &report_stream);
 
   // The report's first fault lists instructions, indented, and ends with the one to blame.
@@ -222,14 +223,16 @@ void ModuleReader::VerifyModule() const {
   llvm::raw_string_ostream stream(report);
   bool broken_debug_info = false;
   if (!llvm::verifyModule(*module_, &stream, &broken_debug_info)) return;
-  for (const llvm::Function& function : *module_) {
+  for (llvm::Function& function : *module_) {
     if (!function.empty()) VerifyFunction(function);
   }
   Fail(ErrorKind::kInvalid,
        "invalid IR: " + llvm::StringRef(report).take_front(kMaxReportSize).rtrim().str());
 }
 
-void ModuleReader::VerifyFunction(const llvm::Function& function) const {
+void ModuleReader::VerifyFunction(llvm::Function& function) const {
+  // Old bitcode's debug intrinsics turn into records only after the reader has stripped the rest.
+  llvm::stripDebugInfo(function);
   if (!llvm::verifyFunction(function)) return;
   std::string report;
   llvm::raw_string_ostream stream(report);
@@ -239,9 +242,8 @@ void ModuleReader::VerifyFunction(const llvm::Function& function) const {
       "invalid IR: " + llvm::StringRef(report).take_front(kMaxReportSize).rtrim().str());
   error.function = function.getName();
   if (!text_.empty()) {
-    const llvm::Module& module = *module_;
-    Locate(DecodeText(text_), module.getDataLayoutStr(),
-           std::distance(module.begin(), function.getIterator()), error);
+    Locate(DecodeText(text_), module_->getDataLayoutStr(),
+           std::distance(module_->begin(), function.getIterator()), error);
   }
   throw error;
 }

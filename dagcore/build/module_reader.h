@@ -70,7 +70,7 @@ class ModuleReader {
  private:
   void OpenBitcode(std::string_view ir, const LayoutForTriple& default_layout);
   void VerifyModule() const;
-  void VerifyFunction(const llvm::Function& function) const;
+  void VerifyFunction(llvm::Function& function) const;
   void NumberSymbols();
   uint32_t BlockAddressSymbol(BlockPlace place);
   llvm::Function& Definition(uint32_t index) const;

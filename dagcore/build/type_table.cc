@@ -82,7 +82,8 @@ uint32_t TypeTable::FirstLeaf(llvm::Type* type, llvm::ArrayRef<unsigned> indexes
       std::vector<uint32_t>& starts = member_starts_[type];
       if (starts.empty()) starts.push_back(0);
       while (starts.size() <= index) {
-        starts.push_back(starts.back() + CountLeaves(type->getStructElementType(starts.size() - 1)));
+        starts.push_back(starts.back() +
+                         CountLeaves(type->getStructElementType(starts.size() - 1)));
       }
       position += starts[index];
       type = type->getStructElementType(index);

@@ -6,7 +6,8 @@
 // RUN: for name in $(cut -d ' ' -f 2 %t/keys); do
 // RUN:   dagd-local %t/clean.bc --keys --verify --function=$name
 // RUN: done | diff - %t/keys
-// RUN: (printf '\xef\xbb\xbf'; sed 's/$/\r/' %t/clean.ll) | dagd-local --keys --verify | diff - %t/keys
+// RUN: (printf '\xef\xbb\xbf'; sed 's/$/\r/' %t/clean.ll) >%t/windows.ll
+// RUN: dagd-local %t/windows.ll --keys --verify | diff - %t/keys
 // RUN: iconv -f UTF-8 -t UTF-16 %t/clean.ll | dagd-local --keys --verify | diff - %t/keys
 // RUN: clang -O2 -g -c -emit-llvm %s -o %t/debug.bc
 // RUN: dagd-local %t/debug.bc --keys --verify | diff - %t/keys
