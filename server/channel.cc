@@ -13,7 +13,10 @@ struct Header {
   uint32_t attachment_size;  // In a crash note, the function.
 };
 
-constexpr uint32_t kCrashNote = std::numeric_limits<uint32_t>::max();
+// As message sizes, these mark a crash note.
+constexpr uint32_t kCrashInReader = std::numeric_limits<uint32_t>::max();
+constexpr uint32_t kCrashElsewhere = kCrashInReader - 1;
+
 constexpr size_t kMaxPartBytes = std::numeric_limits<int32_t>::max();  // Protobuf's limit.
 
 bool ShouldRetry(const Channel::KeepWaiting& keep_waiting) {
@@ -37,8 +40,8 @@ bool Channel::Receive(google::protobuf::MessageLite& message, std::string& attac
                       const KeepWaiting& keep_waiting) {
   Header header{};
   if (!Read(reinterpret_cast<char*>(&header), sizeof header, keep_waiting)) return false;
-  if (header.message_size == kCrashNote) {
-    crashed_function_ = header.attachment_size;
+  if (header.message_size >= kCrashElsewhere) {
+    crash_ = {header.attachment_size, header.message_size == kCrashInReader};
     return false;
   }
   std::string encoded(header.message_size, '\0');
@@ -48,8 +51,8 @@ bool Channel::Receive(google::protobuf::MessageLite& message, std::string& attac
          message.ParseFromString(encoded);
 }
 
-void Channel::SendCrashNote(int socket, uint32_t function) {
-  const Header header{kCrashNote, function};
+void Channel::SendCrashNote(int socket, CrashNote note) {
+  const Header header{note.in_reader ? kCrashInReader : kCrashElsewhere, note.function};
   send(socket, &header, sizeof header, MSG_NOSIGNAL);
 }
 

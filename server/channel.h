@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <limits>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -12,6 +13,14 @@
 #include "proto/unique_fd.h"
 
 namespace dagd {
+
+// A crashing worker's last words.
+struct CrashNote {
+  static constexpr uint32_t kNoFunction = std::numeric_limits<uint32_t>::max();
+
+  uint32_t function = kNoFunction;
+  bool in_reader = true;
+};
 
 // Carries frames of one message and one attachment, which protobuf never has to copy.
 class Channel {
@@ -27,18 +36,18 @@ class Channel {
   bool Receive(google::protobuf::MessageLite& message, std::string& attachment,
                const KeepWaiting& keep_waiting = nullptr);
 
-  // A crashing worker's last words: the function that it was working on. Async-signal-safe.
-  static void SendCrashNote(int socket, uint32_t function);
+  // Async-signal-safe.
+  static void SendCrashNote(int socket, CrashNote note);
 
-  // Set once Receive has failed on such a note.
-  std::optional<uint32_t> crashed_function() const { return crashed_function_; }
+  // Set once Receive has failed on a crash note.
+  std::optional<CrashNote> crash() const { return crash_; }
 
  private:
   bool Write(std::string_view bytes, const KeepWaiting& keep_waiting);
   bool Read(char* bytes, size_t size, const KeepWaiting& keep_waiting);
 
   UniqueFd socket_;
-  std::optional<uint32_t> crashed_function_;
+  std::optional<CrashNote> crash_;
 };
 
 }  // namespace dagd

@@ -232,10 +232,10 @@ absl::StatusOr<worker::Reply> JobRunner::Call(Lane& lane, const worker::Request&
   auto reply = lane.worker->Call(request, interruption, input, output);
   if (reply.ok()) {
     std::ranges::copy(reply->stage_nanoseconds(), lane.stage_nanoseconds.begin());
-  } else if (const auto index = lane.worker->crashed_function();
-             index && request.step() != worker::Request::OPEN && *index < functions_.size()) {
-    return StatusOf(reply.status().code(),
-                    MakeDiagnostic(std::string(reply.status().message()), functions_[*index].name));
+  } else if (const auto crash = lane.worker->crash();
+             crash && crash->function != CrashNote::kNoFunction) {
+    return StatusOf(reply.status().code(), MakeDiagnostic(std::string(reply.status().message()),
+                                                          functions_[crash->function].name));
   }
   return reply;
 }

@@ -54,8 +54,7 @@ void SetError(worker::Reply& reply, absl::StatusCode code, v1::Diagnostic diagno
 }
 
 void OnCrash(int signal) {
-  Channel::SendCrashNote(STDIN_FILENO,
-                         session ? session->current_function() : WorkerSession::kNoFunction);
+  Channel::SendCrashNote(STDIN_FILENO, session ? session->DescribeCrash() : CrashNote());
   raise(signal);
 }
 

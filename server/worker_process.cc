@@ -92,7 +92,7 @@ absl::StatusOr<worker::Reply> WorkerProcess::Call(const worker::Request& request
   // A worker that runs out of memory says so without reading the rest of the request.
   const bool sent = channel_.Send(request, input, keep_waiting) || errno == EPIPE;
   if (!sent || !channel_.Receive(reply, output != nullptr ? *output : no_output, keep_waiting)) {
-    const absl::Status death = ExplainDeath(request.step());
+    const absl::Status death = ExplainDeath();
     return interrupted.ok() ? death : interrupted;
   }
   if (reply.exiting()) Kill();
@@ -124,14 +124,13 @@ int WorkerProcess::Kill() {
   return status;
 }
 
-absl::Status WorkerProcess::ExplainDeath(worker::Request::Step step) {
+absl::Status WorkerProcess::ExplainDeath() {
   const int status = Kill();
-  const bool crashed = crashed_function().has_value();
-  if (crashed && step == worker::Request::OPEN) {
-    return absl::InvalidArgumentError(
-        "the input is damaged or nested too deeply: LLVM's reader crashed on it");
+  const std::optional<CrashNote> note = crash();
+  if (note && note->in_reader) {
+    return absl::InvalidArgumentError("the input is damaged: LLVM's reader crashed on it");
   }
-  if (crashed) return absl::InternalError("the worker crashed");
+  if (note) return absl::InternalError("the worker crashed");
   return absl::InternalError(
       WIFSIGNALED(status) ? absl::StrCat("the worker was killed by signal ", WTERMSIG(status))
                           : absl::StrCat("the worker exited with status ", WEXITSTATUS(status)));

@@ -43,13 +43,12 @@ class WorkerProcess {
   bool IsAlive();
   pid_t pid() const { return pid_; }
 
-  // After a crash, the index of the function that caused it.
-  std::optional<uint32_t> crashed_function() const { return channel_.crashed_function(); }
+  std::optional<CrashNote> crash() const { return channel_.crash(); }
 
  private:
   // Returns the status from waitpid.
   int Kill();
-  absl::Status ExplainDeath(worker::Request::Step step);
+  absl::Status ExplainDeath();
 
   const pid_t pid_;
   Channel channel_;

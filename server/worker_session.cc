@@ -42,7 +42,7 @@ void WorkerSession::Run(const worker::Request& request, worker::Reply& reply) {
 }
 
 std::string WorkerSession::Assemble(const worker::Request& request) {
-  current_function_ = kNoFunction;
+  current_function_ = CrashNote::kNoFunction;
   std::vector<CompiledFunction> functions(slots_.size());
   for (uint32_t index = 0; index < slots_.size(); ++index) {
     const Slot& slot = slots_[index];

@@ -3,11 +3,11 @@
 
 #include <atomic>
 #include <cstdint>
-#include <limits>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "server/channel.h"
 #include "server/worker.pb.h"
 #include "targets/compiler.h"
 
@@ -16,8 +16,6 @@ namespace dagd {
 // The steps are those of worker.proto. Each throws CompileError.
 class WorkerSession {
  public:
-  static constexpr uint32_t kNoFunction = std::numeric_limits<uint32_t>::max();
-
   WorkerSession(const worker::Request& open, std::string ir);
 
   void ListFunctions(worker::Reply& reply) const;
@@ -26,8 +24,7 @@ class WorkerSession {
   std::string Assemble(const worker::Request& request);
   void ReportTimes(worker::Reply& reply) const;
 
-  // The function being worked on, for crash handlers.
-  uint32_t current_function() const { return current_function_; }
+  CrashNote DescribeCrash() const { return {current_function_, compiler_.is_reading()}; }
 
  private:
   struct Slot {
@@ -46,7 +43,7 @@ class WorkerSession {
   ModuleCompiler compiler_;
   std::vector<Slot> slots_;
   std::vector<uint32_t> last_built_;
-  std::atomic<uint32_t> current_function_ = kNoFunction;
+  std::atomic<uint32_t> current_function_ = CrashNote::kNoFunction;
 };
 
 }  // namespace dagd

@@ -1,6 +1,7 @@
 #include "targets/compiler.h"
 
 #include <algorithm>
+#include <atomic>
 #include <exception>
 #include <iterator>
 #include <new>
@@ -82,11 +83,14 @@ class ModuleCompiler::Impl {
   }
 
   const std::vector<std::string>& names() const { return names_; }
+  bool is_reading() const { return is_reading_; }
   const StageTimes& times() const { return clock_.times(); }
 
   BuiltFunction Build(uint32_t index, bool with_names) {
     clock_.Start();
+    is_reading_ = true;
     const llvm::Function& source = reader_->ReadBody(index, with_names);
+    is_reading_ = false;
     clock_.Lap(Stage::kRead);
     builder_->Build(source, with_names, function_, side_table_);
     Finish(Stage::kBuild);
@@ -208,6 +212,7 @@ class ModuleCompiler::Impl {
   std::string fingerprint_;
   std::vector<std::string> names_;
   StageClock clock_;
+  std::atomic<bool> is_reading_ = false;
   Combiner combiner_;
   Legalizer legalizer_;
   Function function_;
@@ -247,6 +252,8 @@ std::string ModuleCompiler::Assemble(std::span<const CompiledFunction> functions
                                      bool whole_module) {
   return Within("", [&] { return impl_->Assemble(functions, whole_module); });
 }
+
+bool ModuleCompiler::is_reading() const { return impl_->is_reading(); }
 
 const StageTimes& ModuleCompiler::stage_times() const { return impl_->times(); }
 

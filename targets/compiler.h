@@ -61,6 +61,9 @@ class ModuleCompiler {
   // `whole_module`, it holds only those functions and refers to the rest.
   std::string Assemble(std::span<const CompiledFunction> functions, bool whole_module);
 
+  // For a crash handler: LLVM's reader is at work, so the fault lies in the input.
+  bool is_reading() const;
+
   // Time spent by this object so far.
   const StageTimes& stage_times() const;
 

@@ -169,7 +169,7 @@ def main() -> int:
     build_product()
     store = Store(arguments.store.absolute())
     tables: dict[str, list[Table]] = {}
-    with Daemon() as daemon, tempfile.TemporaryDirectory() as scratch:
+    with Daemon("--time-limit=2m") as daemon, tempfile.TemporaryDirectory() as scratch:
         bench = Bench(
             store, daemon, Path(scratch), arguments.repeats, arguments.reuse_llc, arguments.verify
         )
