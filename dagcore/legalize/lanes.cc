@@ -172,6 +172,7 @@ NodeId Insert(Lowering& b, NodeId vector, NodeId scalar, NodeId index) {
   const Layout layout = b.LayoutOf(type);
   const auto known = b.AsConst(index);
   if (known >= type.lanes()) return b.Undef(type);
+  if (!known && b.node(vector).op == Op::kUndef) return b.Make(Op::kSplat, type, {scalar});
   if (IsWrapper(layout.form)) {
     const NodeId inner = b.PartOf(vector);
     const NodeId lane = Wrapped(b, scalar, b.TypeOf(inner).element());

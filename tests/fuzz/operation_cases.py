@@ -317,8 +317,8 @@ def _lanes(case: Case) -> None:
     if op == "shufflevector":
         count = case.rng.choice([kind.lanes, case.rng.choice(LANE_COUNTS)])
         reach = kind.lanes * case.rng.choice([1, 2])
-        first, stride = case.rng.randrange(reach), case.rng.randrange(4)
-        picks = [first + i * stride if stride < 3 else case.rng.getrandbits(9) for i in range(count)]
+        first, step = case.rng.randrange(reach), case.rng.randrange(4)
+        picks = [first + i * step if step < 3 else case.rng.getrandbits(9) for i in range(count)]
         mask = f"<{count} x i32> <" + ", ".join(f"i32 {pick % reach}" for pick in picks) + ">"
         value = case.emit(replace(kind, lanes=count), f"{op} {a}, {case.operand(kind)}, {mask}")
     elif op == "reduce" and kind.float_name:

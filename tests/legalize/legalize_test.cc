@@ -7,8 +7,11 @@
 #include <numeric>
 #include <set>
 
+#include "dagcore/combine/combiner.h"
+#include "dagcore/graph/verifier.h"
 #include "dagcore/legalize/legalizer.h"
 #include "dagcore/support/error.h"
+#include "targets/nvptx/gpu_subtarget.h"
 #include "tests/dag/effort.h"
 #include "tests/dag/random_dag.h"
 #include "tests/dag/random_values.h"
@@ -58,6 +61,7 @@ std::string FindFault(const Function& built, const MadeUpTarget& target, Stage s
   Function legal = built;
   try {
     legalizer.Run(legal, target, stage);
+    Verify(legal, stage);
     const std::string illegal = stage == Stage::kLegalizeOps ? target.FindIllegalNode(legal) : "";
     return illegal.empty() ? FindDifference(built, legal) : "left " + illegal;
   } catch (const std::runtime_error& error) {
@@ -252,6 +256,28 @@ TEST(LegalizeTest, RandomDags) {
     Random random(~seed);
     return MakeRandomDag(seed, {.types = SomeTypes(random, family), .statements = 4});
   });
+}
+
+// With real tables, and between the two combines, which must not mind what steps leave arbitrary.
+TEST(LegalizeTest, InThePipeline) {
+  Combiner combiner;
+  Legalizer legalizer;
+  for (uint64_t seed = 0; seed < uint64_t{2000} * Effort(); ++seed) {
+    const Family family = seed % 2 == 0 ? Family::kGpu : Family::kProcessor;
+    Random random(seed);
+    const nvptx::GpuSubtarget gpu(nvptx::Gpu::From(random.Pick({"sm_75", "sm_80", "sm_90"}), ""),
+                                  false);
+    const MadeUpTarget processor(Family::kProcessor, seed);
+    const Subtarget& target =
+        family == Family::kGpu ? static_cast<const Subtarget&>(gpu) : processor;
+    const Function built =
+        MakeRandomDag(seed, {.types = SomeTypes(random, family), .statements = 4});
+    Function function = built;
+    combiner.Run(function, target);
+    legalizer.Run(function, target);
+    combiner.RunLegal(function, target);
+    EXPECT_EQ(FindDifference(built, function), "") << "seed " << seed;
+  }
 }
 
 TEST(LegalizeTest, ExtendedFloats) {
