@@ -155,9 +155,9 @@ class ModuleCompiler::Impl {
       reader_->ResolveBlockAddresses(artifact.side_table);
     }
     FlatModule module = ExportGlobals(*reader_);
-    if (target_->OptionsForBuilder().symbol_signatures) {
-      ExportSignatures(*reader_, artifacts, module);
-    }
+    const BuildOptions wanted = target_->OptionsForBuilder();
+    if (wanted.symbol_signatures) ExportSignatures(*reader_, artifacts, module);
+    if (!wanted.annotations.empty()) ExportAnnotations(*reader_, wanted.annotations, module);
     std::string output = target_->Assemble(module, artifacts, whole_module);
     clock_.Lap(Stage::kAssemble);
     return output;

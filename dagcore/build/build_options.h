@@ -10,11 +10,17 @@
 
 namespace dagd {
 
+inline constexpr std::string_view kKeepRolled = "dagd.keep_rolled";
+
 struct BuildOptions {
   // Fill in Symbol::signature for functions.
   bool symbol_signatures = false;
   // Make each inttoptr a kSpaceCast within one space, so that pointers keep their provenance.
   bool marks_int_to_pointer = false;
+  // Put the kEffectIntrinsic kKeepRolled before the back edge of a loop that must not be unrolled.
+  bool marks_rolled_loops = false;
+  // The named metadata whose (symbol, key, value...) entries go to ModuleSymbol::annotations.
+  std::string annotations;
 
   // Functions that take one constant C string and stand for a number that the target knows.
   // Branches on that number are pruned while building.

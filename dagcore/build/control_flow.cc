@@ -9,6 +9,19 @@ namespace {
 
 constexpr NodeSpec kUnreachable{Op::kUnreachable, kNoType, {}};
 
+bool ForbidsUnrolling(const llvm::Instruction& latch) {
+  const llvm::MDNode* loop = latch.getMetadata(llvm::LLVMContext::MD_loop);
+  return loop != nullptr && llvm::any_of(loop->operands(), [](const llvm::Metadata* entry) {
+           const auto* hint = llvm::dyn_cast_or_null<llvm::MDNode>(entry);
+           if (hint == nullptr || hint->getNumOperands() == 0) return false;
+           if (hint->getOperand(0).equalsStr("llvm.loop.unroll.disable")) return true;
+           const auto* count =
+               llvm::mdconst::dyn_extract_or_null<llvm::ConstantInt>(hint->operands().back());
+           return hint->getOperand(0).equalsStr("llvm.loop.unroll.count") && count != nullptr &&
+                  count->isOne();
+         });
+}
+
 }  // namespace
 
 // Lists each phi's inputs under the block that they come from, which is where they are built.
@@ -175,6 +188,9 @@ void Translator::BuildTerminator(Label label, const llvm::Instruction& terminato
   }
   switch (terminator.getOpcode()) {
     case llvm::Instruction::Br: {
+      if (options_.marks_rolled_loops && ForbidsUnrolling(terminator)) {
+        dag_.Make(Op::kEffectIntrinsic, kNoType, {}, 0, function_->AddString(kKeepRolled));
+      }
       FeedPhis(label, kNone, kNone);
       if (edges.size() == 1) return dag_.Jump(edges[0].target);
       const bool unpredictable = terminator.hasMetadata(llvm::LLVMContext::MD_unpredictable);

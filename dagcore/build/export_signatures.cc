@@ -28,4 +28,20 @@ void ExportSignatures(const ModuleReader& reader, std::span<const FunctionArtifa
   }
 }
 
+void ExportAnnotations(const ModuleReader& reader, std::string_view list, FlatModule& module) {
+  const llvm::NamedMDNode* entries = reader.module().getNamedMetadata(list);
+  if (entries == nullptr) return;
+  for (const llvm::MDNode* entry : entries->operands()) {
+    if (entry->getNumOperands() == 0) continue;
+    const auto* global =
+        llvm::mdconst::dyn_extract_or_null<llvm::GlobalValue>(entry->getOperand(0));
+    if (global == nullptr) continue;
+    for (const llvm::Metadata* field : entry->operands()) {
+      if (const auto* key = llvm::dyn_cast_or_null<llvm::MDString>(field)) {
+        module.symbols[reader.IndexOf(*global)].annotations.push_back(key->getString().str());
+      }
+    }
+  }
+}
+
 }  // namespace dagd

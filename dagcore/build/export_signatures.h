@@ -1,4 +1,4 @@
-// For targets whose output declares each function that it refers to.
+// What only some targets need to know of a module's symbols; BuildOptions says which.
 #pragma once
 
 #include <span>
@@ -12,5 +12,8 @@ namespace dagd {
 // for aliases of functions.
 void ExportSignatures(const ModuleReader& reader, std::span<const FunctionArtifact> functions,
                       FlatModule& module);
+
+// Fills in ModuleSymbol::annotations from the named metadata `list`.
+void ExportAnnotations(const ModuleReader& reader, std::string_view list, FlatModule& module);
 
 }  // namespace dagd

@@ -85,6 +85,7 @@ struct ModuleSymbol {
   std::string section;
   std::string section_prefix;  // "hot", "unlikely", "startup" or "exit".
   Initializer initializer;
+  std::vector<std::string> annotations;  // Their keys, where the target asks for them.
 };
 
 struct Comdat {

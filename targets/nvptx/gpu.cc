@@ -29,15 +29,20 @@ Gpu Gpu::From(std::string_view cpu, std::string_view features) {
     Unsupported("the GPU " + std::string(cpu) + " (sm_75 to sm_121 are known)");
   }
   uint16_t ptx = 0;
-  for (llvm::StringRef feature : llvm::split(features, ',')) {
+  bool relaxes_rmw = false;
+  for (const llvm::StringRef word : llvm::split(features, ',')) {
+    llvm::StringRef feature = word;
     uint16_t version = 0;
     if (feature.consume_front("+ptx") && !feature.getAsInteger(10, version)) {
-      ptx = std::max(ptx, version);
-    } else if (!feature.empty() && !feature.starts_with("+sm_")) {
-      Unsupported("the NVPTX features " + std::string(features));
+      ptx = version;
+    } else if (feature == "+relaxed-rmw") {
+      relaxes_rmw = true;
+    } else if (!word.empty() && !word.starts_with("+sm_")) {
+      Unsupported("the NVPTX feature " + word.str());
     }
   }
-  return {known->sm, known->variant, std::max(known->ptx, ptx == 0 ? kDefaultPtx : ptx)};
+  return {known->sm, known->variant, std::max(known->ptx, ptx == 0 ? kDefaultPtx : ptx),
+          relaxes_rmw};
 }
 
 std::string Gpu::Name() const {

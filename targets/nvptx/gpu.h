@@ -9,7 +9,8 @@
 namespace dagd::nvptx {
 
 struct Gpu {
-  // From a name such as "sm_90a" and features such as "+ptx80". Either may be empty.
+  // From a name such as "sm_90a" and features such as "+ptx80". Either may be empty; the last
+  // version wins.
   static Gpu From(std::string_view cpu, std::string_view features);
 
   std::string Name() const;
@@ -21,6 +22,9 @@ struct Gpu {
   uint16_t sm = 0;
   uint16_t variant = 0;  // 'a', 'f' or none.
   uint16_t ptx = 0;      // Ten times the version.
+  // Takes a sequentially consistent read-modify-write for CUDA's atomicAdd and its kin, which are
+  // relaxed and of device scope. clang writes the same IR for both.
+  uint16_t relaxes_rmw = 0;
 };
 
 }  // namespace dagd::nvptx

@@ -193,6 +193,10 @@ class ModuleWriter {
                           std::ranges::all_of(initializer.relocations, is_word);
     const uint64_t unit = in_words ? kPointerBytes : 1;
     variables_.append(LinkageOf(index)).append(SpaceSuffix(home));
+    for (const std::string& key : symbol.annotations) {
+      if (key != "managed") Unsupported("the annotation '" + key + "' on " + symbol.name);
+      variables_ += " .attribute(.managed)";
+    }
     variables_ += " .align " + std::to_string(uint64_t{1} << symbol.align_log2) +
                   (in_words ? " .u64 " : " .u8 ") + entries_[index].name + "[";
     if (symbol.size != 0 || entries_[index].is_here) {

@@ -66,6 +66,8 @@ class NvptxTarget : public Target {
   BuildOptions OptionsForBuilder() const override {
     return {.symbol_signatures = true,
             .marks_int_to_pointer = true,
+            .marks_rolled_loops = true,
+            .annotations = "nvvm.annotations",
             .query_functions = {"__nvvm_reflect", "__nvvm_reflect_ocl", "llvm.nvvm.reflect"},
             .answer = [this](std::string_view query, std::string_view attributes) {
               return Reflect(query, attributes);
@@ -146,11 +148,11 @@ class NvptxTarget : public Target {
  private:
   // The options come before the attributes.
   Gpu GpuFor(std::string_view attributes) const {
-    const auto choose = [&](const std::string& option, std::string_view key) {
-      return option.empty() ? FindAttribute(attributes, key).value_or("") : option;
+    const auto attribute = [&](std::string_view key) {
+      return std::string(FindAttribute(attributes, key).value_or(""));
     };
-    return Gpu::From(choose(options_.cpu, "target-cpu"),
-                     choose(options_.features, "target-features"));
+    return Gpu::From(options_.cpu.empty() ? attribute("target-cpu") : options_.cpu,
+                     attribute("target-features") + "," + options_.features);
   }
 
   uint64_t Reflect(std::string_view query, std::string_view attributes) const {

@@ -83,6 +83,16 @@ void PointerSpaces::FindEscapingArguments(const Gpu& gpu) {
   }
 }
 
+// The host can pass no address but a global one.
+bool PointerSpaces::ComesFromHost(NodeId id) const {
+  const Node& node = function_->graph[id];
+  if (!in_kernel_) return false;
+  if (node.op == Op::kArgument) return (ParamOf(node).flags & kByVal) == 0;
+  if (node.op != Op::kLoad || byval_bases_.empty()) return false;
+  const NodeId argument = byval_bases_[node.slots[0]];
+  return argument != kNone && !escapes_[argument];
+}
+
 Pointee PointerSpaces::PointeeOfRoot(NodeId root) const {
   const Node& node = function_->graph[root];
   switch (node.op) {
@@ -100,6 +110,7 @@ Pointee PointerSpaces::PointeeOfRoot(NodeId root) const {
     }
     case Op::kSpaceCast: {
       if (CastDestination(node.imm) != kGeneric) return {};
+      if (node.imm == CastImm(kGeneric, kGeneric) && ComesFromHost(node.slots[0])) return {kGlobal};
       const Node& source = function_->graph[node.slots[0]];
       return {static_cast<uint8_t>(CastSource(node.imm)),
               source.op == Op::kSymbol && (function_->symbols[source.imm].flags & kReadOnly) != 0};
@@ -107,14 +118,11 @@ Pointee PointerSpaces::PointeeOfRoot(NodeId root) const {
     case Op::kArgument: {
       const Param& param = ParamOf(node);
       if ((param.flags & kByVal) != 0) return {escapes_[root] ? kLocal : kParam};
-      // The host can pass nothing but global memory.
-      if (!in_kernel_) return {};
+      if (!ComesFromHost(root)) return {};
       return {kGlobal, (~param.flags & (kNoAlias | kOnlyRead)) == 0};
     }
-    case Op::kLoad: {
-      const NodeId argument = byval_bases_.empty() ? kNone : byval_bases_[node.slots[0]];
-      return {in_kernel_ && argument != kNone && !escapes_[argument] ? kGlobal : kGeneric};
-    }
+    case Op::kLoad:
+      return {ComesFromHost(root) ? kGlobal : kGeneric};
     default:
       return {};
   }

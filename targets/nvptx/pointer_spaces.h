@@ -36,6 +36,7 @@ class PointerSpaces {
   const Param& ParamOf(const Node& argument) const;
   void FindEscapingArguments(const Gpu& gpu);
   NodeId Trace(NodeId pointer);
+  bool ComesFromHost(NodeId id) const;
   Pointee PointeeOfRoot(NodeId root) const;
   NodeId Representative(NodeId id);
   void MergeInputs(NodeId choice);

@@ -5,6 +5,7 @@
 namespace dagd::nvptx {
 
 void Preparer::Run(Function& function, const Gpu& gpu) {
+  gpu_ = gpu;
   spaces_.Analyze(function, gpu);
   specific_.assign(function.graph.size(), kNone);
   parameter_symbols_.clear();

@@ -61,6 +61,7 @@ class Preparer : public Rewriter {
 
   PointerSpaces spaces_;
   std::vector<NodeId> specific_;  // For an old pointer with a known space: its address there.
+  Gpu gpu_;
   uint32_t own_slots_ = 0;
   // The slots' symbols, made at their first use.
   std::vector<uint32_t> parameter_symbols_;

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "targets/nvptx/prepare.h"
 
 namespace dagd::nvptx {
@@ -107,6 +109,15 @@ NodeId Preparer::RewriteAccess(NodeId old_id) {
   MemoryAccess memory = access.access();
   access.slots[0] = Narrow(pointer, memory.space, access.op == Op::kLoad);
   for (uint32_t i = 1; i < access.num_operands; ++i) access.slots[i] = Map(access.slots[i]);
+  if (gpu_.relaxes_rmw != 0 && access.op != Op::kLoad && access.op != Op::kStore &&
+      memory.ordering == Ordering::kSequential && memory.scope == SyncScope::kSystem) {
+    memory.ordering = Ordering::kRelaxed;
+    memory.scope = SyncScope::kDevice;
+  }
+  // No thread further away can reach shared memory, and narrow fences are far cheaper.
+  if (memory.ordering != Ordering::kNone && memory.space == kShared) {
+    memory.scope = std::max(memory.scope, gpu_.sm >= 90 ? SyncScope::kCluster : SyncScope::kBlock);
+  }
   if (access.op == Op::kLoad && (access.flags & kVolatile) == 0 &&
       (spaces_.Of(pointer).is_read_only || memory.space == kParam)) {
     access.flags |= kInvariant;

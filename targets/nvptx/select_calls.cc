@@ -1,5 +1,6 @@
 #include <cctype>
 
+#include "dagcore/build/build_options.h"
 #include "targets/nvptx/abi.h"
 #include "targets/nvptx/selector.h"
 #include "targets/nvptx/spaces.h"
@@ -122,6 +123,12 @@ size_t Selector::PutIntrinsicOperand(NodeId id, std::string_view text) {
 
 void Selector::SelectIntrinsic(NodeId id) {
   const std::string_view name = function_->string(node(id).imm);
+  if (name == kKeepRolled) {
+    for (const Edge& edge : graph().edges(block_)) {
+      if (edge.target <= block_) rolled_[edge.target] = true;
+    }
+    return;
+  }
   auto known = intrinsics_.find(name);
   if (known == intrinsics_.end()) {
     const std::optional<Intrinsic> intrinsic = FindIntrinsic(name);

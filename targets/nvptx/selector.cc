@@ -14,6 +14,7 @@ MachineCode& Selector::Run(const Function& function, const GpuSubtarget& subtarg
   code_.label_uses.resize(graph().blocks.size());
   graph().CountUses(uses_);
   needed_.assign(graph().size(), 0);
+  rolled_.assign(graph().blocks.size(), false);
   links_.assign(graph().size(), kNone);
   groups_.Form(function, uses_);
   CollectCallAccesses();
@@ -45,6 +46,7 @@ void Selector::SelectBlock() {
         needed_[id] != 0 || candidate.has_effect() || (candidate.op == Op::kLoad && uses_[id] != 0);
     if (is_live && !Is(candidate.op, kFloating)) InOrder([&] { SelectNode(id); });
   }
+  if (rolled_[block_]) EmitLine(R"(.pragma "nounroll")");
   if (block_ == 0) return;
   Begin(InstructionKind::kLabel, block_);
   PutLabel(block_);

@@ -109,6 +109,7 @@ class Selector {
   BlockId block_ = 0;
   NodeId current_ = 0;
   std::vector<uint32_t> uses_;
+  std::vector<bool> rolled_;  // For each block: whether it heads a loop that must not be unrolled.
   std::vector<uint8_t> needed_;  // For each node: whether an instruction reads its register.
   // A phi's input register; a producer's first kResult and a kResult's next; a call's first slot
   // access, and such an access's next.

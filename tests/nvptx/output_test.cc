@@ -165,6 +165,41 @@ const Example kExamples[] = {
       "st.release.sys.global", "st.volatile.global", "fence.acq_rel.cluster"},
      {},
      "sm_90"},
+    {"SharedAtomicsFenceOnlyTheirBlock",
+     R"(
+       define void @f(ptr addrspace(3) %s, ptr %p) {
+         %a = atomicrmw add ptr addrspace(3) %s, i32 1 seq_cst
+         %b = atomicrmw add ptr %p, i32 1 seq_cst
+         ret void
+       })",
+     {"fence.sc.cta;\n\tatom.acquire.cta.shared", "fence.sc.sys;\n\tatom.acquire.sys.add"}},
+    {"AtomicsAreRelaxedOnRequest",
+     R"(
+       define void @f(ptr %p) "target-features"="+relaxed-rmw" {
+         %b = atomicrmw add ptr %p, i32 1 seq_cst
+         ret void
+       })",
+     {"atom.relaxed.gpu.add"},
+     {"fence"}},
+    {"LoopsStayRolledOnRequest",
+     R"(
+       define void @f(ptr %p) {
+       entry:
+         br label %loop
+       loop:
+         %more = load volatile i1, ptr %p
+         br i1 %more, label %loop, label %exit, !llvm.loop !0
+       exit:
+         ret void
+       }
+       !0 = distinct !{!0, !{!"llvm.loop.unroll.disable"}})",
+     {"%L1:\n\t.pragma \"nounroll\""}},
+    {"ManagedVariables",
+     R"(
+       @m = addrspace(1) global i32 0
+       !nvvm.annotations = !{!0}
+       !0 = !{ptr addrspace(1) @m, !"managed", i32 1})",
+     {R"(\.global \.attribute\(\.managed\))"}},
     {"AtomicsOnLocalMemoryArePlain",
      R"(
        define i32 @f(i32 %i) {
@@ -266,6 +301,8 @@ TEST(CleanUp, ErasesTheProxyOfACallsResult) {
 TEST(Refusals, NameTheConstruct) {
   const std::pair<const char*, const char*> refusals[] = {
       {"@s = addrspace(3) global i32 1", "shared variable s"},
+      {R"(@t = global i64 0 !nvvm.annotations = !{!0} !0 = !{ptr @t, !"texture", i32 1})",
+       "texture"},
       {"@t = thread_local global i32 1", "thread-local t"},
       {"@a = global ptr @b @b = global ptr @a", "cycle of initializers"},
       {"define ptx_kernel void @a.b() { ret void }", "kernel name 'a.b'"},

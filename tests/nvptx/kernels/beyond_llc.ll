@@ -1,4 +1,4 @@
-; Like kinds.ll, but llc cannot compile these, or ptxas rejects what it makes of them.
+; Like kinds.ll, but llc cannot compile these, or its PTX is invalid or wrong.
 
 @flag = global i1 true
 @odd.24 = internal global i24 -70000
@@ -36,5 +36,23 @@ define ptx_kernel void @i128_and_floats(ptr %in, ptr %out) {
   %r2 = insertvalue { float, double, i128, i128 } %r1, i128 %back, 2
   %r3 = insertvalue { float, double, i128, i128 } %r2, i128 %saturated, 3
   store { float, double, i128, i128 } %r3, ptr %out
+  ret void
+}
+
+define ptx_kernel void @exact_remainders(ptr %in, ptr %out) {
+  %all = load { <2 x float>, <2 x float>, double, double }, ptr %in
+  %a = extractvalue { <2 x float>, <2 x float>, double, double } %all, 0
+  %b = extractvalue { <2 x float>, <2 x float>, double, double } %all, 1
+  %c = extractvalue { <2 x float>, <2 x float>, double, double } %all, 2
+  %d = extractvalue { <2 x float>, <2 x float>, double, double } %all, 3
+  %x = frem <2 x float> %a, %b
+  %y = frem double %c, %d
+  %x.nan = fcmp uno <2 x float> %x, %x
+  %y.nan = fcmp uno double %y, %y
+  %x.plain = select <2 x i1> %x.nan, <2 x float> splat (float 2.5), <2 x float> %x
+  %y.plain = select i1 %y.nan, double 2.5, double %y
+  %p = getelementptr i8, ptr %out, i64 8
+  store <2 x float> %x.plain, ptr %out
+  store double %y.plain, ptr %p
   ret void
 }
