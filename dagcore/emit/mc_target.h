@@ -44,8 +44,8 @@ class McTarget {
   virtual std::string_view SyntaxDirective(Syntax syntax) const = 0;
   // Whether the second syntax reads this as something other than a symbol, even in quotes.
   virtual bool IsKeyword(std::string_view name) const = 0;
-  // Whether GNU as mistakes the instruction, or warns of it, in the second syntax.
-  virtual bool NeedsFirstSyntax(const llvm::MCInst& instruction) const = 0;
+  // What to write for an instruction whose usual spelling troubles an assembler; else empty.
+  virtual std::string_view Respell(const llvm::MCInst& instruction) const = 0;
   virtual void WriteNotes(const FlatModule& module, llvm::MCStreamer& out) const = 0;
 
   std::unique_ptr<llvm::MCContext> MakeContext(bool for_text) const;

@@ -160,20 +160,16 @@ class ModuleWriter {
     }
     const bool needs_stub =
         relocation.through_stub && !module_.symbols[relocation.symbol].dso_local;
-    llvm::MCSymbol* base = symbols_.Direct(relocation.base);
-    uint64_t addend = relocation.addend;
-    // GNU as takes the distance to a stub only from the field itself.
-    if (needs_stub && relocation.base == holder) {
-      base = context_.createTempSymbol();
-      out_.emitLabel(base);
-      addend += relocation.offset;
+    const uint16_t specifier = needs_stub ? target_.specifiers[target_.stub_specifier] : 0;
+    const llvm::MCSymbol* symbol = symbols_.Direct(relocation.symbol);
+    // A stub counts from the field itself, and GNU as lets nothing be subtracted from it.
+    if (needs_stub && relocation.base == holder && relocation.size == sizeof(int32_t)) {
+      const int64_t addend = relocation.addend + static_cast<int64_t>(relocation.offset);
+      return SymbolExpression(symbol, specifier, addend, context_);
     }
-    const llvm::MCExpr* difference = llvm::MCBinaryExpr::createSub(
-        SymbolExpression(symbols_.Direct(relocation.symbol),
-                         needs_stub ? target_.specifiers[target_.stub_specifier] : 0, 0, context_),
-        SymbolExpression(base, 0, 0, context_), context_);
-    if (addend == 0) return difference;
-    return llvm::MCBinaryExpr::createAdd(difference, Constant(addend), context_);
+    return llvm::MCBinaryExpr::createSub(
+        SymbolExpression(symbol, specifier, relocation.addend, context_),
+        SymbolExpression(symbols_.Direct(relocation.base), 0, 0, context_), context_);
   }
 
   void WriteAlias(uint32_t index) {

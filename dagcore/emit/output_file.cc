@@ -144,8 +144,11 @@ class AssemblyFile : public OutputFile {
   }
 
   void WriteInstruction(const llvm::MCInst& instruction) override {
-    const bool steps_aside = code_syntax_ == Syntax::kSecond &&
-                             (NamesKeyword(instruction) || target_.NeedsFirstSyntax(instruction));
+    if (const std::string_view spelling = target_.Respell(instruction); !spelling.empty()) {
+      stream_ << '\t' << spelling << '\n';
+      return;
+    }
+    const bool steps_aside = code_syntax_ == Syntax::kSecond && NamesKeyword(instruction);
     if (steps_aside) SwitchTo(Syntax::kFirst);
     printers_[static_cast<size_t>(syntax_)]->printInst(&instruction, 0, "", *target_.subtarget,
                                                        line_);

@@ -78,9 +78,11 @@ class X86McTarget : public McTarget {
            llvm::is_contained(kRegisterFamilies, std::string_view(family));
   }
 
-  bool NeedsFirstSyntax(const llvm::MCInst& instruction) const override {
-    return instruction.getNumOperands() == 0 &&
-           instructions->getName(instruction.getOpcode()).ends_with("_PREFIX");
+  // GNU as warns of a `data16` that stands alone, as it does in calls of __tls_get_addr.
+  std::string_view Respell(const llvm::MCInst& instruction) const override {
+    const bool is_data16 = instruction.getNumOperands() == 0 &&
+                           instructions->getName(instruction.getOpcode()) == "DATA16_PREFIX";
+    return is_data16 ? ".byte\t0x66" : "";
   }
 
   // The linker turns CET on only if every object says that it is ready.
