@@ -16,10 +16,11 @@ namespace {
 using llvm::AsmToken;
 using llvm::StringRef;
 
-// These read files, write to the process's output, or expand without a bound.
-constexpr std::array<std::string_view, 18> kRefusedDirectives = {
-    ".incbin", ".include", ".print", ".dcb",  ".dcb.b", ".dcb.d", ".dcb.l", ".dcb.s", ".dcb.w",
-    ".dcb.x",  ".ds",      ".ds.b",  ".ds.d", ".ds.l",  ".ds.p",  ".ds.s",  ".ds.w",  ".ds.x"};
+// These read files, write to the process's output, end the file, or expand without a bound.
+constexpr std::array<std::string_view, 19> kRefusedDirectives = {
+    ".incbin", ".include", ".print", ".end",   ".dcb", ".dcb.b", ".dcb.d",
+    ".dcb.l",  ".dcb.s",   ".dcb.w", ".dcb.x", ".ds",  ".ds.b",  ".ds.d",
+    ".ds.l",   ".ds.p",    ".ds.s",  ".ds.w",  ".ds.x"};
 
 // MC keeps about this much for each expansion, beside its text.
 constexpr uint64_t kExpansionOverhead = 256;
