@@ -42,6 +42,8 @@ absl::Status Serve(DaemonFlags flags) {
     if (!path.ok()) return path.status();
     flags.socket_path = *std::move(path);
   }
+  // Workers inherit this. Huge pages spare them nearly all of their page faults.
+  setenv("MIMALLOC_LARGE_OS_PAGES", "1", /*replace=*/0);
   const sigset_t stop_signals = BlockStopSignals();
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGCHLD, SIG_DFL);  // If the parent ignored it, waitpid would see no workers.

@@ -9,6 +9,7 @@
 #include <csignal>
 #include <cstdlib>
 #include <exception>
+#include <fstream>
 #include <memory>
 #include <new>
 #include <string>
@@ -20,7 +21,9 @@
 #include "server/text.h"
 #include "server/worker_session.h"
 
-#pragma weak mi_register_error  // A sanitizer brings its own allocator.
+// A sanitizer brings its own allocator.
+#pragma weak mi_collect
+#pragma weak mi_register_error
 
 namespace dagd {
 namespace {
@@ -116,13 +119,25 @@ std::string DoStep(const worker::Request& request, std::string attachment, worke
   return output;
 }
 
+// Memory that stays mapped spares the next job its page faults, but a huge job's must go back.
+void CloseSession() {
+  constexpr size_t kMaxKeptBytes = size_t{128} << 20;
+  session.reset();
+  size_t mapped_pages = 0;
+  size_t resident_pages = 0;
+  std::ifstream("/proc/self/statm") >> mapped_pages >> resident_pages;
+  if (resident_pages * getpagesize() > kMaxKeptBytes && mi_collect != nullptr) {
+    mi_collect(/*force=*/true);
+  }
+}
+
 // Returns whether the worker can go on.
 bool ServeRequest() {
   worker::Request request;
   std::string attachment;
   if (!channel->Receive(request, attachment)) return false;
   if (request.step() == worker::Request::CLOSE) {
-    session.reset();
+    CloseSession();
     return true;
   }
   worker::Reply reply;
