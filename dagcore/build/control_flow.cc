@@ -24,14 +24,34 @@ bool ForbidsUnrolling(const llvm::Instruction& latch) {
 
 }  // namespace
 
+// Pruning on queries leaves long chains of jumps, which every later stage would have to carry.
+void Translator::FindContinuations() {
+  if (options_.query_functions.empty() || plan_.dispatch() != kNone) return;
+  for (const Label label : plan_.order().blocks()) {
+    for (const Edge& edge : plan_.edges(label)) ++block_states_[edge.target].predecessors;
+  }
+  Label previous = kNone;
+  for (const Label label : plan_.order().blocks()) {
+    if (previous != kNone && block_states_[label].predecessors == 1 &&
+        plan_[previous].role == BlockRole::kBody && plan_.edges(previous).size() == 1 &&
+        plan_.edges(previous)[0].target == label &&
+        llvm::isa<llvm::BranchInst>(plan_[previous].source->back())) {
+      block_states_[label].continues = plan_[previous].source;
+    }
+    previous = label;
+  }
+}
+
 // Lists each phi's inputs under the block that they come from, which is where they are built.
 void Translator::CollectPhiInputs() {
   block_states_.assign(plan_.size(), {});
+  FindContinuations();
   phi_inputs_.clear();
   phi_values_.clear();
   uint32_t count = 0;
   for (const Label label : plan_.order().blocks()) {
-    if (plan_[label].role != BlockRole::kBody) continue;
+    if (plan_[label].role != BlockRole::kBody || block_states_[label].continues != nullptr)
+      continue;
     block_states_[label].first_phi = count;
     for (const llvm::Instruction& instruction : *plan_[label].source) {
       const auto* phi = llvm::dyn_cast<llvm::PHINode>(&instruction);
@@ -83,7 +103,9 @@ NodeId Translator::MakePhis(llvm::Type* type) {
 
 void Translator::BuildBlock(Label label) {
   const PlannedBlock& block = plan_[label];
-  if (label != 0) dag_.StartBlock(label, plan_.order().scope(label));
+  if (label != 0 && block_states_[label].continues == nullptr) {
+    dag_.StartBlock(label, plan_.order().scope(label));
+  }
   block_states_[label].first_block = dag_.current_block();
   tail_call_ = block.tail_call;
   if (block.results_of != nullptr) {
@@ -107,6 +129,12 @@ void Translator::BuildBlock(Label label) {
 void Translator::BuildBody(Label label) {
   const llvm::BasicBlock& block = *plan_[label].source;
   auto next = block.begin();
+  if (const llvm::BasicBlock* previous = block_states_[label].continues) {
+    for (NodeList nodes; llvm::isa<llvm::PHINode>(*next); ++next, nodes.clear()) {
+      GetLeaves(llvm::cast<llvm::PHINode>(*next).getIncomingValueForBlock(previous), nodes);
+      SetLeaves(*next, nodes);
+    }
+  }
   for (uint32_t phi = block_states_[label].first_phi; llvm::isa<llvm::PHINode>(*next); ++next) {
     const NodeId first = phis_[phi++].own = MakePhis(next->getType());
     if (next->getType()->isAggregateType()) {
@@ -188,6 +216,7 @@ void Translator::BuildTerminator(Label label, const llvm::Instruction& terminato
   }
   switch (terminator.getOpcode()) {
     case llvm::Instruction::Br: {
+      if (block_states_[edges[0].target].continues != nullptr) return;
       if (options_.marks_rolled_loops && ForbidsUnrolling(terminator)) {
         dag_.Make(Op::kEffectIntrinsic, kNoType, {}, 0, function_->AddString(kKeepRolled));
       }

@@ -89,6 +89,7 @@ class Translator {
   void LoadFromHome(const llvm::Value* value, NodeList& nodes);
 
   // control_flow.cc
+  void FindContinuations();
   void CollectPhiInputs();
   void BuildBlock(Label label);
   void BuildBody(Label label);
@@ -156,6 +157,8 @@ class Translator {
     uint32_t first_input = kNone;
     uint32_t first_phi = 0;
     BlockId first_block = kNone;
+    uint32_t predecessors = 0;
+    const llvm::BasicBlock* continues = nullptr;  // The block whose nodes this one's are added to.
     NodeId terminator = kNone;
   };
   struct LocalSymbol {
