@@ -75,6 +75,13 @@ Interval UnsignedProduct(Interval a, Interval b) {
       a, b, [](Exact x, Exact y) { return Digits(x) + Digits(y) > 126 ? Exact{1} << 126 : x * y; });
 }
 
+Interval Masked(Interval a, Interval b) {
+  // A mask that only rounds down keeps the order.
+  const Exact dropped = ~b.low & ((Exact{1} << Digits(a.high)) - 1);
+  if (b.low == b.high && (dropped & (dropped + 1)) == 0) return {a.low & b.low, a.high & b.low};
+  return {0, std::min(a.high, b.high)};
+}
+
 // True is -1.
 Interval Overflows(Interval exact, Interval limits) {
   const Interval inside = exact & limits;
@@ -98,7 +105,7 @@ std::optional<Interval> RangeOf(const NodeSpec& spec, Span a, Span b, uint32_t f
       const Exact most = std::min(Magnitude(a.s).high, Magnitude(b.s).high - 1);
       return a.s.low < 0 ? Interval{-most, 0} : Interval{0, most};
     }
-    case Op::kAnd: return Interval{0, std::min(a.u.high, b.u.high)};
+    case Op::kAnd: return Masked(a.u, b.u);
     case Op::kOr:
       if ((spec.flags & kDisjoint) != 0) return WithoutWraps(Sum(a, b), kNoUnsignedWrap | kNoSignedWrap, width);
       return Interval{std::max(a.u.low, b.u.low), a.u.high + b.u.high} & all;
@@ -211,7 +218,7 @@ Fact BeforeShift(const NodeSpec& spec, const Fact& result, const Fact& amount) {
     return Fact(bits);
   }
   BitFacts lost = BitFacts::Unknown(width);
-  lost.known.Zero.setBitsFrom(shift);
+  lost.known.Zero.setBitsFrom((spec.flags & kExact) != 0 ? 0 : shift);
   const NodeFlags exact = spec.op == Op::kLShr ? kNoUnsignedWrap : kNoSignedWrap;
   return Forward(Op::kOr, width, {Forward(Op::kShl, width, {result, amount}, exact), Fact(lost)},
                  kDisjoint);
@@ -280,9 +287,8 @@ Fact Constrain(const Fact& a, IntCond cond, const Fact& b) {
   return a & Fact::Within(width, allowed);
 }
 
-bool ImpliesOperand(Op op, uint32_t index) {
-  if (op >= Op::kShl && op <= Op::kAShr) return index == 0;
-  return op == Op::kAdd || op == Op::kSub || (op >= Op::kAnd && op <= Op::kXor) ||
+bool ImpliesOperands(Op op) {
+  return op == Op::kAdd || op == Op::kSub || (op >= Op::kAnd && op <= Op::kAShr) ||
          (op >= Op::kUMin && op <= Op::kSMax) || op == Op::kCtpop || op == Op::kICmp ||
          op == Op::kFCmp || (op >= Op::kTrunc && op <= Op::kSExt);
 }
@@ -304,7 +310,8 @@ Fact ImplyOperand(const NodeSpec& spec, const Fact& result, std::span<const Fact
     case Op::kAnd: return Constrain(self & BitsOfOperand(result, other, true), kUge, result);
     case Op::kOr: return Constrain(self & BitsOfOperand(result, other, false), kUle, result);
     case Op::kXor: return self & Forward(Op::kXor, width, {result, other});
-    case Op::kShl: case Op::kLShr: case Op::kAShr: return self & BeforeShift(spec, result, other);
+    case Op::kShl: case Op::kLShr: case Op::kAShr:
+      return self & (index == 0 ? BeforeShift(spec, result, other) : Fact::Within(width, {0, width - 1}));
     case Op::kUMin: return Constrain(self, kUge, result);
     case Op::kUMax: return Constrain(self, kUle, result);
     case Op::kSMin: return Constrain(self, kSge, result);

@@ -15,7 +15,7 @@ Fact TransferFact(const NodeSpec& spec, std::span<const Fact> operands);
 Fact Constrain(const Fact& a, IntCond cond, const Fact& b);
 
 // Whether ImplyOperand() can tell anything.
-bool ImpliesOperand(Op op, uint32_t index);
+bool ImpliesOperands(Op op);
 
 // What remains of an operand, given a result that is not poison.
 Fact ImplyOperand(const NodeSpec& spec, const Fact& result, std::span<const Fact> operands,

@@ -37,7 +37,7 @@ class Describer {
   KnownBitsFact Describe(std::string name, VersionId id, bool explain) const {
     const NodeId node_id = versions().list[id].node;
     const Node& node = function_.graph[node_id];
-    const LaneFacts& facts = analysis_.facts(id);
+    const LaneFacts facts = analysis_.Presentable(id);
     const Fact common = facts.Common();
     KnownBitsFact fact{.name = std::move(name),
                        .node = node_id,
@@ -142,7 +142,12 @@ std::vector<KnownBitsFact> DescribeValues(const Function& function, const SideTa
   std::vector<Position> positions;
   positions.reserve(values.size());
   for (const ValueName& value : values) positions.push_back({value.node, value.block});
-  const Describer describer(function, side_table, {positions, /*dead_nodes=*/true});
+  Function promised = function;
+  for (const auto& [node, align_log2] : side_table.frame_alignments) {
+    uint32_t& least = promised.frame_objects[function.graph[node].imm].align_log2;
+    least = std::min(least, align_log2);
+  }
+  const Describer describer(promised, side_table, {positions, /*dead_nodes=*/true});
   std::vector<KnownBitsFact> facts;
   facts.reserve(values.size());
   for (size_t i = 0; i < values.size(); ++i) {

@@ -160,6 +160,19 @@ LaneFacts ValueAnalysis::Evaluate(VersionId id, const Inputs& inputs) const {
   return {{Counted(inputs[0]->lane(0), inputs[1]->lane(0), inputs[2]->lane(0), version.detail)}};
 }
 
+LaneFacts ValueAnalysis::Presentable(VersionId id) const {
+  if (!facts_[id].Common().is_empty()) return facts_[id];
+  while (versions_.list[id].kind != Kind::kDefined) id = versions_.inputs(id)[0];
+  std::vector<LaneFacts> operands;
+  for (const VersionId input : versions_.inputs(id)) {
+    const bool is_empty = facts_[input].Common().is_empty();
+    operands.push_back(is_empty ? LaneFacts{{Fact::Unknown(WidthOf(input))}} : facts_[input]);
+  }
+  Inputs inputs;
+  for (const LaneFacts& operand : operands) inputs.push_back(&operand);
+  return Evaluate(id, inputs);
+}
+
 bool ValueAnalysis::NeverOverflows(VersionId id, Op overflow) const {
   while (versions_.list[id].kind > Kind::kRecomputed) id = versions_.inputs(id)[0];
   if (versions_.inputs(id).empty()) return false;

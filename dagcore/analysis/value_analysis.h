@@ -17,6 +17,10 @@ class ValueAnalysis {
   const Versions& versions() const { return versions_; }
   const LaneFacts& facts(VersionId id) const { return facts_[id]; }
 
+  // The same, but where there is no value at all, what the operation itself shows. Anything would
+  // be true there, and little is useful.
+  LaneFacts Presentable(VersionId id) const;
+
   // Whether the version's operation never sets `overflow`, which is one of the overflow predicates.
   bool NeverOverflows(VersionId id, Op overflow) const;
 

@@ -21,6 +21,24 @@ using VersionList = llvm::SmallVector<VersionId, 4>;
 constexpr uint32_t kMaxRecomputeDepth = 3;
 constexpr uint32_t kConditionBudget = 32;
 
+// Whether what follows the node may never run.
+bool MayNotContinue(const Node& node) {
+  return node.has_effect() && !Is(node.op, kHint) && (node.op != Op::kStore || node.flags != 0);
+}
+
+// Whether a scalar is poison if any of its operands is.
+bool SpreadsPoison(const Node& node) {
+  const bool hides = node.op == Op::kSelect || node.op == Op::kFreeze ||
+                     (node.type == kI1 && (node.op == Op::kAnd || node.op == Op::kOr));
+  return IsLaneWise(node.op) && !node.type.is_vector() && !hides;
+}
+
+// Whether some values of the operands would make it poison.
+bool RestrictsOperands(const Graph& graph, const Node& node) {
+  const bool is_shift = node.op >= Op::kShl && node.op <= Op::kAShr;
+  return node.flags != 0 || (is_shift && graph[node.slots[1]].op != Op::kConst);
+}
+
 class VersionMaker {
  public:
   VersionMaker(const Function& function, const AnalysisScope& scope)
@@ -29,6 +47,7 @@ class VersionMaker {
         positions_(scope.positions),
         current_(graph_.size(), kNone),
         phi_inputs_(graph_.size(), kNone),
+        needed_in_(graph_.size(), kNone),
         entry_edges_(graph_.blocks.size(), kNone),
         edge_givens_(graph_.edge_pool.size(), kNone),
         positions_in_(graph_.blocks.size()) {
@@ -79,6 +98,7 @@ class VersionMaker {
     if (entry_edges_[block] != kNone) LearnEdge(dominators_.parent(block), entry_edges_[block]);
     for (const uint32_t i : positions_in_[block]) result_.of_positions[i] = Use(positions_[i].node);
 
+    FindNeededValues(block);
     NodeId unsettled = graph_.blocks[block].begin;
     for (NodeId id = unsettled; id < graph_.blocks[block].end; ++id) {
       const Node& node = graph_[id];
@@ -86,13 +106,37 @@ class VersionMaker {
         LearnHint(id);
         continue;
       }
-      // What follows this node may never run.
-      if (node.has_effect() && node.op != Op::kStore) {
+      if (MayNotContinue(node)) {
         for (; unsettled < id; ++unsettled) result_.of_nodes[unsettled] = current_[unsettled];
       }
       if (!node.type.is_none() && !Is(node.op, kFloating)) Define(id);
+      if (needed_in_[id] == block && RestrictsOperands(graph_, node)) {
+        budget_ = kConditionBudget;
+        Imply(id);
+      }
     }
     LeaveBlock(block);
+  }
+
+  // Marks the nodes that cannot be poison, since the block is sure to branch on them or to use them
+  // in an address.
+  void FindNeededValues(BlockId block) {
+    const NodeId begin = graph_.blocks[block].begin;
+    for (NodeId end = graph_.blocks[block].end; end > begin;) {
+      NodeId start = end - 1;
+      while (start > begin && !MayNotContinue(graph_[start - 1])) --start;
+      for (; end > start; --end) {
+        const Node& node = graph_[end - 1];
+        const bool spreads = needed_in_[end - 1] == block && SpreadsPoison(node);
+        const bool needs_first = node.op == Op::kBranch || node.op == Op::kSwitch ||
+                                 node.op == Op::kLoad || node.op == Op::kStore;
+        for (const NodeId operand : graph_.operands(node).first(spreads       ? node.num_operands
+                                                                : needs_first ? 1
+                                                                              : 0)) {
+          if (operand >= start) needed_in_[operand] = block;
+        }
+      }
+    }
   }
 
   bool IsSkipped(NodeId id) const { return !uses_.empty() && uses_[id] == 0; }
@@ -183,7 +227,7 @@ class VersionMaker {
     const uint32_t width = value.type.lane_bits();
     if (hint.op == Op::kAssume) return LearnCondition(hint.slots[0], /*truth=*/true, id);
     // A pure node may also stand for an equal value that made no such promise.
-    if (value.is_pure()) return;
+    if (value.is_pure() && value.op != Op::kIntrinsic) return;
     BitFacts bits = BitFacts::Unknown(width);
     Fact range = Fact::Unknown(width);
     if (hint.op == Op::kAlignFact) {
@@ -231,13 +275,10 @@ class VersionMaker {
   // Passes what was learnt about a node that is not poison on to its operands.
   void Imply(NodeId id) {
     const Node& node = graph_[id];
-    if (!ImpliesOperand(node.op, 0) ||
-        (node.type == kI1 && (node.op == Op::kAnd || node.op == Op::kOr))) {
-      return;
-    }
+    if (!ImpliesOperands(node.op) || !SpreadsPoison(node)) return;
     for (uint32_t i = 0; i < node.num_operands && budget_ > 0; ++i) {
       const NodeId operand = node.slots[i];
-      if (!ImpliesOperand(node.op, i) || Is(graph_[operand].op, kFloating)) continue;
+      if (Is(graph_[operand].op, kFloating)) continue;
       --budget_;
       VersionList inputs = {Use(operand), current_[id]};
       for (const NodeId each : graph_.operands(node)) inputs.push_back(Use(each));
@@ -319,6 +360,7 @@ class VersionMaker {
   std::vector<VersionId> current_;
   std::vector<std::pair<NodeId, VersionId>> log_;  // What `current_` held before.
   std::vector<uint32_t> phi_inputs_;               // For each phi: where its inputs are.
+  std::vector<BlockId> needed_in_;     // For each node: its block, if it cannot be poison.
   std::vector<uint32_t> entry_edges_;  // For each block: the edge that dominates it, if any.
   std::vector<uint32_t> edge_givens_;  // For each edge of a switch: its cases.
   std::vector<std::vector<uint32_t>> positions_in_;

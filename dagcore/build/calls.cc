@@ -303,9 +303,12 @@ bool Translator::BuildLibraryCall(const llvm::CallBase& call, const llvm::Functi
   }
   const llvm::Type* second = call.getArgOperand(1)->getType();
   if (type->isIntegerTy(32) && second->isPointerTy() && (name == "memcmp" || name == "bcmp")) {
-    const NodeId result = BuildMemoryCompare(call, name == "bcmp" || IsOnlyComparedWithZero(call));
-    if (result != kNone) Set(call, result);
-    return result != kNone;
+    const bool only_tested = IsOnlyComparedWithZero(call);
+    const NodeId result = BuildMemoryCompare(call, name == "bcmp" || only_tested);
+    if (result == kNone) return false;
+    // Only the sign is promised, so analysis must not see the rest.
+    Set(call, with_names_ && !only_tested ? dag_.Unary(Op::kFreeze, result) : result);
+    return true;
   }
   const bool copies = second->isPointerTy() && (name == "memcpy" || name == "memmove");
   const bool fills = second->isIntegerTy(32) && name == "memset";

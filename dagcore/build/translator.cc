@@ -41,6 +41,14 @@ void RefuseExtras(const llvm::Function& function) {
   }
 }
 
+// Another compiler may give such a value other bits, so nothing is known about it.
+bool IsCompilersChoice(const llvm::Value& value) {
+  const auto* call = llvm::dyn_cast<llvm::CallBase>(&value);
+  const llvm::Function* callee = call != nullptr ? call->getCalledFunction() : nullptr;
+  return callee != nullptr && (callee->getIntrinsicID() == llvm::Intrinsic::eh_typeid_for ||
+                               callee->getName() == "bcmp" || callee->getName() == "memcmp");
+}
+
 }  // namespace
 
 FunctionBuilder::FunctionBuilder(const ModuleReader& reader, BuildOptions options)
@@ -154,14 +162,23 @@ void Translator::RecordNames() {
     side_table_->symbol_names.push_back(side_table_->AddText(name));
   }
 
+  side_table_->frame_alignments.clear();
+  for (NodeId id = 0; id < dag_.graph().size(); ++id) {
+    const Node& node = dag_.node(id);
+    if (node.op != Op::kFrameAddress) continue;
+    side_table_->frame_alignments.push_back({id, function_->frame_objects[node.imm].align_log2});
+  }
+
   uint32_t number = 0;  // Unnamed values are numbered as the text form does it.
   const auto record = [&](const llvm::Value& value, BlockId block) {
     if (value.getType()->isVoidTy()) return;
     const std::string name = value.hasName() ? value.getName().str() : std::to_string(number++);
     const auto entry = values_.find(&value);
     if (entry == values_.end() || value.getType()->isAggregateType()) return;
+    NodeId node = entry->second;
+    if (dag_.node(node).is_pure() && IsCompilersChoice(value)) node = dag_.Undef(dag_.TypeOf(node));
     side_table_->values.push_back(
-        {entry->second, side_table_->AddText(name), block, value.getType()->isPtrOrPtrVectorTy()});
+        {node, side_table_->AddText(name), block, value.getType()->isPtrOrPtrVectorTy()});
   };
   for (const llvm::Argument& argument : source_->args()) record(argument, 0);
   for (const llvm::BasicBlock& block : *source_) {

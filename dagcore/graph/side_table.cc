@@ -16,6 +16,7 @@ std::string SideTable::Serialize() const {
   writer.WriteTable(block_addresses);
   writer.WriteTable(values);
   writer.WriteTable(symbol_names);
+  writer.WriteTable(frame_alignments);
   writer.WriteTable(characters);
   return writer.Take();
 }
@@ -26,6 +27,7 @@ void SideTable::Deserialize(std::string_view bytes) {
   reader.ReadTable(block_addresses);
   reader.ReadTable(values);
   reader.ReadTable(symbol_names);
+  reader.ReadTable(frame_alignments);
   reader.ReadTable(characters);
 }
 

@@ -17,6 +17,12 @@ struct ValueName {
   uint32_t is_pointer = 0;
 };
 
+// What the IR promises of a stack object. Sharing a slot may give it more.
+struct FrameAlignment {
+  NodeId node = 0;
+  uint32_t align_log2 = 0;
+};
+
 struct BlockPlace {
   uint32_t function = kNone;  // Among the module's symbols.
   uint32_t block = 0;         // Its position in the IR's function.
@@ -30,8 +36,9 @@ struct SideTable {
   std::vector<uint32_t> symbols;
   // For each block-address symbol, in order. Their `symbols` are filled in before assembly.
   std::vector<BlockPlace> block_addresses;
-  std::vector<ValueName> values;    // In the IR's order; only on request.
-  std::vector<Range> symbol_names;  // For each of `symbols`; only on request.
+  std::vector<ValueName> values;                 // In the IR's order; only on request.
+  std::vector<Range> symbol_names;               // For each of `symbols`; only on request.
+  std::vector<FrameAlignment> frame_alignments;  // Only on request.
   std::string characters;
 
   std::string_view text(Range range) const {
