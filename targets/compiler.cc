@@ -186,10 +186,10 @@ class ModuleCompiler::Impl {
     Finish(Stage::kCombine);
     if (last == Stage::kCombine) return &subtarget;
     const Stage legalized = std::min(last, Stage::kLegalizeOps);
-    legalizer_.Run(function_, subtarget, legalized);
+    const bool left_work = legalizer_.Run(function_, subtarget, legalized);
     Finish(legalized, &subtarget.legality);
     if (last == legalized) return &subtarget;
-    combiner_.RunLegal(function_, subtarget);
+    if (left_work) combiner_.RunLegal(function_, subtarget);
     Finish(Stage::kCombineLegal, &subtarget.legality);
     return &subtarget;
   }
