@@ -69,7 +69,7 @@ class Interpreter {
     const std::span<Lane> bytes = memory_.Bytes(memory_.Allocate(size), size);
     for (size_t i = 0; i < size; ++i) bytes[i] = {APInt(8, invocation_.memory[i])};
     for (const FrameObject& object : function_.frame_objects) {
-      frame_addresses_.push_back(memory_.Allocate(object.size));
+      frame_addresses_.push_back(Allocate(object.size));
     }
     for (size_t i = 0; i < function_.symbols.size(); ++i) {
       symbol_addresses_.push_back(memory_.Allocate(kSymbolBytes));
@@ -88,6 +88,13 @@ class Interpreter {
   }
 
  private:
+  uint64_t Allocate(uint64_t size) {
+    const uint64_t address = memory_.Allocate(size);
+    if (invocation_.mode != PoisonMode::kMachine) return address;
+    for (Lane& byte : memory_.Bytes(address, size)) byte = {random_.Bits(8)};
+    return address;
+  }
+
   // Returns the next block.
   BlockId RunBlock(BlockId block) {
     const NodeId terminator = graph_.blocks[block].terminator();
@@ -225,7 +232,7 @@ class Interpreter {
         memory_.Fill(Number(0), operands_[1].lane(0), Number(2), transfer.to_align_log2);
         return {};
       case Op::kAlloca:
-        return Scalar(node.type, memory_.Allocate(Number(0)));
+        return Scalar(node.type, Allocate(Number(0)));
       case Op::kFence:
       case Op::kPrefetch:
         return {};
