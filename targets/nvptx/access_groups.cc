@@ -25,14 +25,18 @@ auto KeyOf(const Graph& graph, const AccessGroup& group) {
 
 Address MatchAddress(const Function& function, NodeId address, uint8_t space) {
   const Graph& graph = function.graph;
-  if (graph[address].type != kPointer) Unsupported("pointers of other than 64 bits");
+  const bool has_short_addresses = space == kShared || space == kConstant || space == kLocal;
   Address match{address, 0, space};
   for (int depth = 0; depth < 4; ++depth) {
+    if (const Node& wide = graph[match.base];
+        wide.op == Op::kZExt && has_short_addresses && graph[wide.slots[0]].type == kI32) {
+      match.base = wide.slots[0];
+    }
     const Node& node = graph[match.base];
     const bool adds = node.op == Op::kAdd || (node.op == Op::kOr && (node.flags & kDisjoint) != 0);
     int32_t offset = 0;
     if (!adds || graph[node.slots[1]].op != Op::kConst ||
-        __builtin_add_overflow(match.offset, static_cast<int64_t>(graph[node.slots[1]].imm),
+        __builtin_add_overflow(match.offset, SignExtend(graph[node.slots[1]].imm, node.type.bits()),
                                &offset)) {
       break;
     }

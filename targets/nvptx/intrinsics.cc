@@ -131,6 +131,7 @@ constexpr Entry kEntries[] = {
     {"fns", "fns.b32"},
     {"bmsk.{clamp|wrap}", "bmsk.#1.b32", 0, 76},
     {"{sext=s|zext=u}.{clamp|wrap}", "szext.#2.#132", 0, 76},
+    {"idp2a.{s|u}.{s|u}", "dp2a$?2.hi:.lo;.#132.#232 $r0, $0, $1, $3"},
     {"idp4a.{s|u}.{s|u}", "dp4a.#132.#232"},
 
     // Memory.
@@ -182,6 +183,8 @@ bool Match(StringRef pattern, StringRef name, std::vector<StringRef>& chosen) {
 }  // namespace
 
 std::optional<Intrinsic> FindIntrinsic(std::string_view name) {
+  if (name == "llvm.readcyclecounter") name = "llvm.nvvm.read.ptx.sreg.clock64";
+  if (name == "llvm.readsteadycounter") name = "llvm.nvvm.read.ptx.sreg.globaltimer";
   StringRef rest = name;
   if (!rest.consume_front("llvm.nvvm.")) return std::nullopt;
   std::vector<StringRef> chosen;

@@ -42,10 +42,7 @@ NodeId Preparer::RewriteOperation(NodeId old_id) {
     case Op::kICmp:
       return RewriteCompare(old_id);
     case Op::kSpaceCast:
-      if (CastDestination(source.imm) == kParam) Unsupported("a cast to the param address space");
-      if (source.type != TypeOf(Map(source.slots[0])))
-        Unsupported("pointers of other than 64 bits");
-      return Cast(Map(source.slots[0]), CastSource(source.imm), CastDestination(source.imm));
+      return RewriteCast(old_id);
     case Op::kArgument:
       return RewriteArgument(old_id);
     case Op::kCall:

@@ -38,6 +38,7 @@ class Preparer : public Rewriter {
   std::pair<NodeId, uint64_t> SplitConstant(NodeId sum, int depth);
   NodeId AddKeepingConstantLast(NodeId base, NodeId offset);
   NodeId RewritePointer(NodeId old_id, uint8_t space);
+  NodeId RewriteCast(NodeId old_id);
   NodeId RewriteAccess(NodeId old_id);
   NodeId RewriteTransfer(NodeId old_id);
   NodeId RewriteCompare(NodeId old_id);

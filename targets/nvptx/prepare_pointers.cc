@@ -22,7 +22,7 @@ NodeId Preparer::Narrow(NodeId old_id, uint8_t& space, bool is_only_read) {
   const uint8_t known = spaces_.Of(old_id).space;
   if (space != kGeneric || known == kGeneric ||
       (!is_only_read && (known == kConstant || known == kParam))) {
-    return Map(old_id);
+    return Resize(Op::kZExt, Map(old_id), kPointer);
   }
   space = known;
   return InSpace(old_id, known);
@@ -103,14 +103,26 @@ void Preparer::RewritePhiInput(NodeId old_phi, NodeId old_value) {
   AddPhiInput(old_phi, 0, space == kGeneric ? Map(old_value) : InSpace(old_value, space));
 }
 
+// A data layout may give some spaces pointers of 32 bits. Casts and accesses take all 64.
+NodeId Preparer::RewriteCast(NodeId old_id) {
+  const Node& cast = old()[old_id];
+  const uint32_t from = CastSource(cast.imm);
+  const uint32_t to = CastDestination(cast.imm);
+  if (to == kParam) Unsupported("a cast to the param address space");
+  if (from == to) return Map(cast.slots[0]);
+  const NodeId wide = Resize(Op::kZExt, Map(cast.slots[0]), cast.type.WithElement(kPointer));
+  return Resize(Op::kZExt, Cast(wide, from, to), cast.type);
+}
+
 NodeId Preparer::RewriteAccess(NodeId old_id) {
   Node access = old()[old_id];
   const NodeId pointer = access.slots[0];
   MemoryAccess memory = access.access();
   access.slots[0] = Narrow(pointer, memory.space, access.op == Op::kLoad);
   for (uint32_t i = 1; i < access.num_operands; ++i) access.slots[i] = Map(access.slots[i]);
-  if (gpu_.relaxes_rmw != 0 && access.op != Op::kLoad && access.op != Op::kStore &&
-      memory.ordering == Ordering::kSequential && memory.scope == SyncScope::kSystem) {
+  const bool is_update = access.op != Op::kLoad && access.op != Op::kStore;
+  if (gpu_.relaxes_rmw != 0 && is_update && memory.ordering == Ordering::kSequential &&
+      memory.scope == SyncScope::kSystem) {
     memory.ordering = Ordering::kRelaxed;
     memory.scope = SyncScope::kDevice;
   }
@@ -122,6 +134,16 @@ NodeId Preparer::RewriteAccess(NodeId old_id) {
       (spaces_.Of(pointer).is_read_only || memory.space == kParam)) {
     access.flags |= kInvariant;
   }
+  // An instruction moves at most four registers, so many small lanes go as words.
+  const Type lanes = memory.type;
+  const bool as_words = lanes.is_int() && lanes.lanes() > 4 && lanes.bits() % 64 == 0 &&
+                        (lanes.lane_bits() == 8 || lanes.lane_bits() == 16) &&
+                        memory.align_log2 >= 2 && !is_update;
+  if (as_words) memory.type = Type::Vector(kI32, lanes.bits() / 32);
+  if (as_words && access.op == Op::kLoad) {
+    return Bitcast(Load(memory.type, access.slots[0], memory, access.flags), lanes);
+  }
+  if (as_words) access.slots[1] = Bitcast(access.slots[1], memory.type);
   return Make({access.op,
                access.type,
                {access.slots.data(), access.num_operands},

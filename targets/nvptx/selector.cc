@@ -102,7 +102,9 @@ void Selector::SelectLeaf(NodeId id) {
   } else if (is_address) {
     const Symbol& symbol = function_->symbols[leaf.imm];
     const bool is_generic_data = symbol.kind == SymbolKind::kData && symbol.space == kGeneric;
-    Put(is_generic_data ? "cvta.global.u64 " : "mov.u64 ");
+    Put(is_generic_data ? "cvta.global.u" : "mov.u");
+    PutType(leaf.type);
+    Put(" ");
   } else {
     Put(leaf.type == kI1 ? "mov.pred " : "mov.b" + std::to_string(leaf.type.bits()) + " ");
   }

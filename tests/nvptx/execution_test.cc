@@ -75,7 +75,7 @@ TEST_P(Kernels, ComputeTheHostsResults) {
 }
 
 TEST_P(Kernels, AreAcceptedByPtxas) {
-  DAGD_REQUIRE_CUDA(HasPtxas(), "ptxas");
+  DAGD_REQUIRE_PTXAS();
   EXPECT_FALSE(
       Assemble(CompileWithDagd(KernelIr(GetParam().module), options()), GetParam().cpu).empty());
 }
@@ -93,6 +93,16 @@ INSTANTIATE_TEST_SUITE_P(All, Kernels, testing::ValuesIn(kConfigurations), [](co
   return std::string(each.param.module) + "_" + each.param.cpu + "_O" +
          std::to_string(each.param.opt_level);
 });
+
+TEST(ShortPointers, GiveTheSameResults) {
+  const Compiler compile = [](const std::string& ir, const Options& options) {
+    return CompileWithDagd(WithShortPointers(ir), options);
+  };
+  RunModule(compile, "cooperative", GpuOptions("sm_80"));
+  RunModule(compile, "numeric", GpuOptions("sm_80"));
+  DAGD_REQUIRE_PTXAS();
+  EXPECT_NO_THROW(Assemble(compile(KernelIr("cooperative"), GpuOptions("sm_80")), "sm_80"));
+}
 
 TEST(Printf, PassesItsArguments) {
   for (const Compiler compile : {CompileWithLlc, CompileWithDagd}) {
@@ -132,7 +142,8 @@ void CheckCub(Device& device) {
 }
 
 TEST(Toolkit, CubSortsScansAndReduces) {
-  DAGD_REQUIRE_CUDA(HasPtxas() && HasToolkitHeaders(), "ptxas and CUB");
+  DAGD_REQUIRE_PTXAS();
+  DAGD_SKIP_WITHOUT(HasToolkitHeaders(), "CUB");
   const std::string ir = ToolkitIr("cub");
   const std::string ptx = CompileWithDagd(ir, GpuOptions(""));
   EXPECT_EQ(Assemble(ptx, "sm_80").size(), 4);
@@ -144,12 +155,14 @@ TEST(Toolkit, CubSortsScansAndReduces) {
 }
 
 TEST(Toolkit, HalfAndWmmaKernelsAreAcceptedByPtxas) {
-  DAGD_REQUIRE_CUDA(HasPtxas() && HasToolkitHeaders(), "ptxas and the headers");
+  DAGD_REQUIRE_PTXAS();
+  DAGD_SKIP_WITHOUT(HasToolkitHeaders(), "the headers");
   EXPECT_EQ(Assemble(CompileWithDagd(ToolkitIr("tensor"), GpuOptions("")), "sm_80").size(), 8);
 }
 
 TEST(Libdevice, IsAcceptedByPtxas) {
-  DAGD_REQUIRE_CUDA(HasPtxas() && !LibdevicePath().empty(), "ptxas and libdevice");
+  DAGD_REQUIRE_PTXAS();
+  DAGD_SKIP_WITHOUT(!LibdevicePath().empty(), "libdevice");
   const std::string ptx = CompileWithDagd(ReadFile(LibdevicePath()), GpuOptions("sm_80"));
   EXPECT_GT(Assemble(ptx, "sm_80", /*relocatable=*/true).size(), 300);
 }
@@ -164,7 +177,7 @@ std::string RandomOperand(std::mt19937_64& random, uint32_t size, int round) {
 }
 
 TEST(Libdevice, ComputesWhatLlcsPtxComputes) {
-  DAGD_REQUIRE_CUDA(!LibdevicePath().empty(), "libdevice");
+  DAGD_SKIP_WITHOUT(!LibdevicePath().empty(), "libdevice");
   const std::string ir = ReadFile(LibdevicePath());
   Interpreter ours;
   Interpreter reference;

@@ -61,7 +61,7 @@ void AddCaller(llvm::Module& module, llvm::Function& intrinsic) {
 }
 
 TEST(Intrinsics, EveryEntryIsAcceptedByPtxas) {
-  DAGD_REQUIRE_CUDA(HasPtxas(), "ptxas");
+  DAGD_REQUIRE_PTXAS();
   llvm::LLVMContext context;
   llvm::Module module("intrinsics", context);
   size_t count = 0;

@@ -32,6 +32,15 @@ const Example kExamples[] = {
          ret void
        })",
      {"ld.global.nc.v4.b32", "ld.global.b64"}},
+    {"ManySmallLanesMoveAtOnce",
+     R"(
+       define ptx_kernel void @k(ptr %in, ptr %out) {
+         %a = load <16 x i8>, ptr %in
+         store <16 x i8> %a, ptr %out
+         ret void
+       })",
+     {"ld.global.v4.b32", "st.global.v4.b32"},
+     {"shr"}},
     {"NeighboursJoinOnlyWhereAligned",
      R"(
        define ptx_kernel void @k(ptr %in, ptr %out) {
@@ -278,7 +287,7 @@ TEST_P(Output, HasTheRightInstructions) {
 }
 
 TEST_P(Output, IsAcceptedByPtxas) {
-  DAGD_REQUIRE_CUDA(HasPtxas(), "ptxas");
+  DAGD_REQUIRE_PTXAS();
   EXPECT_NO_THROW(Assemble(Compile(), "sm_90a", /*relocatable=*/true));
 }
 

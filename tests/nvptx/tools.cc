@@ -76,6 +76,15 @@ std::string KernelIr(const std::string& module) {
   return ReadFile(kKernelDirectory + "/" + module + ".ll");
 }
 
+std::string WithShortPointers(const std::string& ir) {
+  constexpr std::string_view kLayout = "target datalayout = \"e";
+  const std::string changed =
+      std::string(ir).insert(ir.find(kLayout) + kLayout.size(), "-p3:32:32-p4:32:32");
+  return Run({"opt-22", "-S", "-passes=infer-address-spaces,instcombine<no-verify-fixpoint>"},
+             changed)
+      .output;
+}
+
 Options GpuOptions(const std::string& cpu) {
   return {.triple = "nvptx64-nvidia-cuda",
           .cpu = cpu,

@@ -17,6 +17,9 @@ std::string ReadFile(const std::string& path);
 // The IR of a module in kernels/.
 std::string KernelIr(const std::string& module);
 
+// The same program with 32-bit shared and constant pointers, and accesses that name their space.
+std::string WithShortPointers(const std::string& ir);
+
 // An empty `cpu` leaves the choice to the functions' attributes.
 Options GpuOptions(const std::string& cpu);
 std::string CompileWithDagd(const std::string& ir, const Options& options);

@@ -309,3 +309,15 @@ join:
   store i32 %r, ptr %out
   ret void
 }
+
+define ptx_kernel void @many_small_lanes(ptr %in, ptr %out) {
+  %p = getelementptr i8, ptr %in, i64 16
+  %q = getelementptr i8, ptr %out, i64 16
+  %bytes = load <16 x i8>, ptr %in
+  %shorts = load <8 x i16>, ptr %p
+  %sum = add <16 x i8> %bytes, splat (i8 3)
+  %product = mul <8 x i16> %shorts, %shorts
+  store <16 x i8> %sum, ptr %out
+  store <8 x i16> %product, ptr %q
+  ret void
+}
