@@ -73,7 +73,7 @@ void AppendNumber(std::string& out, int64_t number);
 
 // Appends `text` with `name_of(index)` in the place of each marked symbol.
 template <typename NameOf>
-void AppendWithNames(std::string& out, std::string_view text, NameOf name_of) {
+void AppendWithNames(std::string& out, std::string_view text, const NameOf& name_of) {
   for (size_t mark = 0; (mark = text.find(kSymbolMark)) != std::string_view::npos;) {
     out += text.substr(0, mark);
     uint32_t index = 0;

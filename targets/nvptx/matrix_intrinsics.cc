@@ -1,6 +1,5 @@
 // The tensor-core intrinsics. Their names give shape and types, and those give the operands.
 #include <algorithm>
-#include <cstdio>
 
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/SmallVector.h"
@@ -33,6 +32,14 @@ const Element* ElementNamed(std::string_view name) {
 
 // The words of a name, sorted by what they say.
 struct Form {
+  bool ParseShape(StringRef word) {
+    const auto read = [&](StringRef letter, uint32_t& size) {
+      constexpr uint32_t kLargest = 256;
+      return word.consume_front(letter) && !word.consumeInteger(10, size) && size <= kLargest;
+    };
+    return read("m", m) && read("n", n) && (word.empty() || read("k", k));
+  }
+
   bool Parse(StringRef name) {
     llvm::SmallVector<StringRef> words;
     name.split(words, '.');
@@ -42,7 +49,7 @@ struct Form {
       const std::string suffix = "." + word.str();
       if (const Element* element = ElementNamed(word)) {
         elements.push_back(element);
-      } else if (std::sscanf(suffix.c_str(), ".m%3un%3uk%3u", &m, &n, &k) >= 2) {
+      } else if (ParseShape(word)) {
         shape = suffix;
       } else if (is("load", "store", "mma")) {
         action = word;

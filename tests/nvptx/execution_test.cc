@@ -183,7 +183,6 @@ TEST(Libdevice, ComputesWhatLlcsPtxComputes) {
   Interpreter reference;
   ours.Load(CompileWithDagd(ir, GpuOptions("sm_80")));
   reference.Load(CompileWithLlc(ir, GpuOptions("sm_80")));
-  std::mt19937_64 random;
   int compared = 0;
   for (const Function& function : reference.program().functions) {
     // These loop as often as a random argument says.
@@ -191,6 +190,7 @@ TEST(Libdevice, ComputesWhatLlcsPtxComputes) {
     if (!name.starts_with("__nv_") || name.starts_with("__nv_jn") || name.starts_with("__nv_yn")) {
       continue;
     }
+    std::mt19937_64 random(compared);
     try {
       for (int round = 0; round < 100; ++round) {
         std::vector<Argument> arguments(function.parameters.size(), 0);

@@ -23,7 +23,7 @@ std::string InToolkit(const std::string& path) {
 }
 
 std::string PtxasPath() {
-  const std::string path = InToolkit("/bin/ptxas");
+  std::string path = InToolkit("/bin/ptxas");
   if (std::filesystem::exists(path)) return path;
   const auto found = llvm::sys::findProgramByName("ptxas");
   return found ? *found : "";
@@ -141,7 +141,7 @@ std::map<std::string, Resources> Assemble(const std::string& ptx, const std::str
   for (size_t at = 0; (at = log.find(kEntry, at)) != std::string::npos;) {
     at += kEntry.size();
     kernels[log.substr(at, log.find('\'', at) - at)].registers =
-        std::atoi(&log.at(log.find("Used ", at) + 5));
+        std::stoul(log.substr(log.find("Used ", at) + 5, 4));
   }
   const auto header = ReadAt<Elf64_Ehdr>(cubin, 0);
   const auto section = [&](uint32_t index) {

@@ -15,7 +15,8 @@ namespace dagd::ptx {
 
 class Trial {
  public:
-  Trial(Device& device, std::string kernel) : device_(device), kernel_(std::move(kernel)) {}
+  Trial(Device& device, std::string kernel)
+      : device_(device), kernel_(std::move(kernel)), random_(kernel_.size()) {}
 
   // Whole numbers, so that most floating-point results are exact however they are rounded.
   template <typename T>

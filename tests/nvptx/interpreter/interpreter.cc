@@ -235,10 +235,9 @@ class Block {
       Fault("the address is not in the instruction's space");
     }
     auto region = program_.variables.upper_bound(address);
-    if (region == program_.variables.begin() ||
-        (--region, address + size > region->first + region->second.size())) {
-      Fault("access out of bounds");
-    }
+    if (region == program_.variables.begin()) Fault("access out of bounds");
+    --region;
+    if (address + size > region->first + region->second.size()) Fault("access out of bounds");
     return &region->second[address - region->first];
   }
 

@@ -121,9 +121,9 @@ class Parser {
   }
 
   const Operand* Find(std::string_view name) const {
-    for (auto scope = scopes_.rbegin(); scope != scopes_.rend(); ++scope) {
-      const auto found = scope->find(std::string(name));
-      if (found != scope->end()) return &found->second;
+    for (size_t depth = scopes_.size(); depth-- > 0;) {
+      const auto found = scopes_[depth].find(std::string(name));
+      if (found != scopes_[depth].end()) return &found->second;
     }
     return nullptr;
   }

@@ -38,7 +38,8 @@ def integer_operations(t: str) -> Iterator[tuple[str, Body]]:
     for op in "add sub mul and or xor".split():
         yield op, (f"%r = {op} {t} %a, %b", t)
     for cond in "eq ne ult uge sgt sle".split():
-        yield cond, (f"%p = icmp {cond} {t} %a, %b\n%r = select {like(t, 'i1')} %p, {t} %a, {t} %c", t)
+        pick = f"%r = select {like(t, 'i1')} %p, {t} %a, {t} %c"
+        yield cond, (f"%p = icmp {cond} {t} %a, %b\n{pick}", t)
     for name in "smin umax".split():
         yield name, call(name, t, "ab")
     for other in INTEGERS[:9]:
@@ -53,7 +54,8 @@ def integer_operations(t: str) -> Iterator[tuple[str, Body]]:
     yield "mad", (f"%m = mul {t} %a, %b\n%r = add {t} %m, %c", t)
     for op in "shl lshr ashr".split():
         yield op, (f"%n = urem {t} %b, {splat(t, bits(t))}\n%r = {op} {t} %a, %n", t)
-        yield f"{op}_field", (f"%s = {op} {t} %a, {splat(t, 3)}\n%r = and {t} %s, {splat(t, 31)}", t)
+        mask = f"%r = and {t} %s, {splat(t, 31)}"
+        yield f"{op}_field", (f"%s = {op} {t} %a, {splat(t, 3)}\n{mask}", t)
     for op in "udiv sdiv urem srem".split():
         safe = f"%e = and {t} %b, {splat(t, -4)}\n%d = or {t} %e, {splat(t, 2)}"
         yield op, (f"{safe}\n%r = {op} {t} %a, %d", t)
