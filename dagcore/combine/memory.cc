@@ -184,6 +184,7 @@ size_t Combiner::MergeStores(std::span<StoreRecord> stores) {
   for (const Type type : kMergedTypes) {
     const size_t count = stores_in_prefix[type.bytes()];
     if (count < 2 || !AllowsAccess(type, first.access.align_log2)) continue;
+    if (type.is_vector() && FindAttribute(function().attributes, "noimplicitfloat")) continue;
     const NodeId value =
         Attempt([&] { return AssembleBytes(std::span(bytes).first(type.bytes()), type); });
     if (value == kNone) continue;

@@ -129,7 +129,7 @@ class TransferChecker {
 // Calls `visit` with each integer operation, flag set and condition, on operands of `width` bits.
 template <typename Visit>
 void ForEachOperation(uint32_t width, Visit visit) {
-  for (Op op = Op::kAdd; op <= Op::kAnyExt; op = Op(static_cast<int>(op) + 1)) {
+  for (const Op op : OpsBetween(Op::kAdd, Op::kAnyExt)) {
     if (!IsIntegerOperation(op) || (op == Op::kTrunc && width == 1)) continue;
     Type type = Is(op, kPredicate) ? kI1 : Type::Int(width);
     if (Is(op, kConversion)) type = Type::Int(op == Op::kTrunc ? (width + 1) / 2 : width + 2);

@@ -8,6 +8,14 @@
 
 namespace dagd {
 
+inline std::vector<Op> OpsBetween(Op first, Op last) {
+  std::vector<Op> ops;
+  for (int i = static_cast<int>(first); i <= static_cast<int>(last); ++i) {
+    ops.push_back(static_cast<Op>(i));
+  }
+  return ops;
+}
+
 constexpr bool IsIntegerOperation(Op op) {
   return (op >= Op::kAdd && op <= Op::kFreeze && op != Op::kFCmp && op != Op::kIsFpClass) ||
          (op >= Op::kTrunc && op <= Op::kAnyExt);

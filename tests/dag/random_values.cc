@@ -5,15 +5,12 @@
 
 #include "dagcore/graph/fold_lanes.h"
 #include "llvm/ADT/APFloat.h"
+#include "tests/dag/operations.h"
 
 namespace dagd {
 namespace {
 
-Op OpAt(Op first, uint32_t index) { return static_cast<Op>(static_cast<uint32_t>(first) + index); }
-
-Op OpBetween(Random& random, Op first, Op last) {
-  return OpAt(first, random.Below(static_cast<uint32_t>(last) - static_cast<uint32_t>(first) + 1));
-}
+Op OpBetween(Random& random, Op first, Op last) { return random.Pick(OpsBetween(first, last)); }
 
 // Not every pattern of an x87 number's bits is a number.
 bool TakesAnyBits(Type type) { return type.element() != kF80; }

@@ -213,7 +213,7 @@ const Subtarget& SubtargetWithout(Op root, Action action, Type type, uint32_t va
   subtarget = MakeSubtarget();
   Legality& legality = subtarget->legality;
   Random random(variant);
-  for (Op op = Op::kRotl; op <= Op::kSMulOverflow; op = Op(static_cast<int>(op) + 1)) {
+  for (const Op op : OpsBetween(Op::kRotl, Op::kSMulOverflow)) {
     const bool lacks = variant == 1 || (variant > 1 && random.OneIn(2));
     if (lacks && op != Op::kICmp) legality.Set(Action::kExpand, {op}, legality.types());
   }
