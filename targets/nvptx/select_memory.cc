@@ -148,7 +148,7 @@ void Selector::SelectEffect(NodeId id) {
   if (effect.op == Op::kPrefetch && effect.access().space > kGlobal) return;
   Begin();
   Put(effect.op == Op::kPrefetch ? "prefetch.L2 [" : "stackrestore.u64 ");
-  PutRegister(effect.slots[0]);
+  PutRegister(graph().operand(id, 0));
   End(effect.op == Op::kPrefetch ? "];\n" : ";\n");
 }
 

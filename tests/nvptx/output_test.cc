@@ -203,6 +203,15 @@ const Example kExamples[] = {
        }
        !0 = distinct !{!0, !{!"llvm.loop.unroll.disable"}})",
      {"%L1:\n\t.pragma \"nounroll\""}},
+    {"Prefetches",
+     R"(
+       define void @f(i1 %unused, ptr %p, ptr addrspace(3) %s) {
+         call void @llvm.prefetch(ptr %p, i32 0, i32 3, i32 1)
+         call void @llvm.prefetch(ptr addrspace(3) %s, i32 0, i32 3, i32 1)
+         ret void
+       })",
+     {R"(%rd0, \[%param1\];.*prefetch.L2 \[%rd0\])"},
+     {"prefetch.*prefetch"}},
     {"ManagedVariables",
      R"(
        @m = addrspace(1) global i32 0
