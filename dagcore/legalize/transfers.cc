@@ -47,9 +47,8 @@ class Transfer {
   };
 
   uint32_t WidestAccess() const {
-    uint32_t bytes = kMaxAccessBytes;
-    while (bytes > kWordBytes && b_.ActionOn(Op::kStore, TypeFor(bytes)) == Action::kExpand)
-      bytes /= 2;
+    // A target that inlines nothing wants no vectors that the program did not ask for.
+    uint32_t bytes = b_.legality().max_inline_accesses == 0 ? kWordBytes : kMaxAccessBytes;
     while (bytes > kWordBytes && !b_.legality().IsLegal(TypeFor(bytes))) bytes /= 2;
     if (b_.legality().allows_misaligned) return bytes;
     uint8_t align_log2 = to_.access.align_log2;
@@ -65,7 +64,6 @@ class Transfer {
   bool Plan(uint64_t size) {
     uint32_t limit = b_.legality().max_inline_accesses;
     if (op_ == Op::kMemset) limit *= 2;
-    if (b_.subtarget().optimize_for_size) limit /= 2;
     const bool may_overlap = b_.legality().allows_misaligned && to_.flags == 0;
     const uint32_t widest = WidestAccess();
     for (uint64_t offset = 0; offset < size;) {
