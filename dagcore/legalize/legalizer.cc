@@ -219,7 +219,8 @@ class Legalizer::Pass final : public legalize::Lowering {
       if (old_uses(id) != 0 && !Is(old()[id].op, kFloating)) return false;
     }
     const auto returned = old().operands(last);
-    return returned.empty() || (returned.size() == 1 && returned[0] == old_id);
+    if (!old()[old_id].type.is_none()) return returned.size() == 1 && returned[0] == old_id;
+    return returned.empty();
   }
 
   // One node in place of another is the target's own choice.

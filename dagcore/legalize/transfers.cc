@@ -108,7 +108,11 @@ class Transfer {
   bool MayTailCall() const {
     const Function& function = b_.function();
     if (!b_.in_tail_position() || !function.frame_objects.empty()) return false;
-    const auto by_value = [](const Param& param) { return (param.flags & kByVal) != 0; };
+    // The address of a struct that is returned is itself a result, which the routine would not
+    // give.
+    const auto by_value = [](const Param& param) {
+      return (param.flags & (kByVal | kStructReturn)) != 0;
+    };
     return (function.signature().flags & kVariadic) == 0 &&
            llvm::none_of(Slice(function.params, function.signature().params), by_value) &&
            !b_.has_alloca();
