@@ -1,0 +1,108 @@
+#include "targets/x86/abi.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "dagcore/support/error.h"
+#include "llvm/Support/MathExtras.h"
+
+namespace dagd::x86 {
+namespace {
+
+void PlaceResults(std::span<const Part> parts, CallLayout& layout) {
+  constexpr std::array kGeneral = {kRax, kRdx, kRcx};
+  constexpr uint32_t kMaxVectors = 4;
+  constexpr uint32_t kMaxX87 = 2;
+  uint32_t general = 0;
+  uint32_t vectors = 0;
+  uint32_t x87 = 0;
+  layout.results.assign(parts.size(), PartPlace{});
+  layout.returns_wide_vectors = false;
+  for (size_t i = 0; i < parts.size(); ++i) {
+    const Type type = parts[i].type;
+    if (type == kF80) {
+      ++x87;
+    } else if (IsVectorClass(type)) {
+      layout.results[i].reg = Xmm(vectors++ % kBankSize);
+      layout.returns_wide_vectors |= type.bits() > 128;
+    } else {
+      layout.results[i].reg = kGeneral[general++ % kGeneral.size()];
+    }
+  }
+  layout.result_in_memory = general > kGeneral.size() || vectors > kMaxVectors || x87 > kMaxX87;
+}
+
+}  // namespace
+
+void CallLayout::Compute(const Function& function, const Signature& signature) {
+  PlaceResults(Slice(function.parts, signature.result_parts), *this);
+  const auto parts = Slice(function.parts, signature.parts);
+  arguments.assign(parts.size(), PartPlace{});
+  general_registers = result_in_memory ? 1 : 0;
+  vector_registers = 0;
+  stack_alignment = 16;
+  passes_wide_vectors = false;
+  uint64_t stack = 0;
+
+  for (size_t i = 0; i < parts.size(); ++i) {
+    const Part& part = parts[i];
+    const Param& param = function.params[signature.params.begin + part.param];
+    auto push = [&](uint64_t size, uint32_t alignment) {
+      stack = llvm::alignTo(stack, alignment);
+      arguments[i].offset = stack;
+      stack += llvm::alignTo(size, 8);
+      stack_alignment = std::max(stack_alignment, alignment);
+    };
+    const uint32_t size = std::max(std::bit_ceil(part.type.bytes()), 8U);
+    if ((param.flags & kByVal) != 0) {
+      push(param.size, std::max(1U << param.align_log2, 8U));
+    } else if ((param.flags & kNest) != 0) {
+      arguments[i].reg = kR10;
+    } else if (IsVectorClass(part.type)) {
+      const bool is_unnamed = (signature.flags & kVariadic) != 0 && part.param >= signature.fixed_params;
+      if (part.type == kF80 || vector_registers == kVectorArgumentRegisters || (is_unnamed && size > 16)) {
+        push(size, size);
+      } else {
+        arguments[i].reg = Xmm(vector_registers++);
+        passes_wide_vectors |= size > 16;
+      }
+    } else {
+      // An i128 goes whole to registers or whole to the stack.
+      const bool is_pair = part.leaf == kI128;
+      const bool fits = is_pair && part.piece == 1
+                            ? arguments[i - 1].reg != kNoReg
+                            : general_registers + (is_pair ? 2 : 1) <= kArgumentRegisters.size();
+      if (fits) {
+        arguments[i].reg = kArgumentRegisters[general_registers++];
+      } else {
+        push(8, is_pair && part.piece == 0 ? 16 : 8);
+      }
+    }
+  }
+  if (stack > INT32_MAX / 2) Fail(ErrorKind::kLimit, "a call passes over 1 GiB of arguments");
+  stack_bytes = stack;
+}
+
+RegMask CalleeSaved(CallingConvention convention) {
+  constexpr RegMask kR12ToR15 = 0xf000;
+  switch (convention) {
+    case CallingConvention::kC:
+    case CallingConvention::kFast:
+    case CallingConvention::kCold:
+    case CallingConvention::kTail:
+      return MaskOf(kRbx) | MaskOf(kRbp) | kR12ToR15;
+    case CallingConvention::kPreserveMost:
+      return BankMask(kGeneralBank) & ~(MaskOf(kR11) | MaskOf(kRsp));
+    case CallingConvention::kPreserveAll:
+      Unsupported("the preserve_all calling convention");
+    case CallingConvention::kPreserveNone:
+      Unsupported("the preserve_none calling convention");
+    case CallingConvention::kWin64:
+      Unsupported("the win64 calling convention");
+    case CallingConvention::kKernel:
+      break;
+  }
+  Unsupported("a GPU kernel on x86-64");
+}
+
+}  // namespace dagd::x86

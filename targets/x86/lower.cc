@@ -1,0 +1,103 @@
+// X86Subtarget::Lower: what lower.rules needs beside the builder.
+
+#include <algorithm>
+
+#include "dagcore/support/error.h"
+#include "targets/x86/abi.h"
+#include "targets/x86/subtarget.h"
+
+namespace dagd::x86 {
+namespace {
+
+class Lowering {
+ public:
+  Lowering(DagBuilder& builder, const X86Subtarget& subtarget)
+      : dag_(builder), legality_(subtarget.legality), has(subtarget.has) {}
+
+  uint32_t Lower(const NodeSpec& root);
+
+ private:
+  const Node& node(NodeId id) const { return dag_.node(id); }
+  std::optional<uint64_t> AsConst(NodeId id) const { return dag_.AsConst(id); }
+  NodeId Const(Type type, uint64_t value) { return dag_.Const(type, value); }
+  NodeId Make(Op op, Type type, std::initializer_list<NodeId> operands, NodeFlags flags, uint64_t imm) {
+    return dag_.Make(op, type, operands, flags, imm);
+  }
+  NodeId Keep(const NodeSpec& root) { return dag_.Intern(root); }
+
+  bool IsLegal(Op op, Type type) const { return legality_.Get(op, type) == Action::kLegal; }
+  bool HasEvex(Type type) const { return type.bits() == 512 || has.avx512vl; }
+  static Type Words(Type type) { return Type::Vector(kI16, type.bits() / 16); }
+  static bool IsOneInstruction(uint64_t kind) { return kind <= static_cast<uint64_t>(RmwKind::kSub); }
+
+  bool IsConstantVector(NodeId id) const {
+    return std::ranges::all_of(dag_.graph().operands(id), [&](NodeId lane) { return AsConst(lane).has_value(); });
+  }
+
+  // Shifts by half the width, a quarter and so on, in the lanes whose amount has that bit.
+  NodeId ShiftByEachBit(const NodeSpec& root) {
+    NodeId value = root.operands[0];
+    const NodeId amount = root.operands[1];
+    const Op op = root.op;
+    for (uint32_t step = root.type.lane_bits() / 2; step != 0; step /= 2) {
+      const NodeId wanted = dag_.Compare(kEq, dag_.BinaryImm(Op::kAnd, amount, step), Const(root.type, step));
+      value = dag_.Select(wanted, dag_.BinaryImm(op, value, step), value);
+    }
+    return value;
+  }
+
+  // 32-bit pointers are sign-extended unless they are in the space for unsigned ones.
+  NodeId CastSpace(const NodeSpec& root) {
+    constexpr uint64_t kUnsignedPointers = 271;
+    return dag_.Resize(root.imm >> 32 == kUnsignedPointers ? Op::kZExt : Op::kSExt, root.operands[0], root.type);
+  }
+
+  NodeId Load(Type type, NodeId base, int64_t offset) { return dag_.Load(type, dag_.Offset(base, offset), {.type = type}); }
+  NodeId Store(NodeId base, int64_t offset, NodeId value) {
+    return dag_.Store(dag_.Offset(base, offset), value, {.type = node(value).type});
+  }
+
+  NodeId CopyVaList(NodeId to, NodeId from) {
+    NodeId last = kNone;
+    for (int64_t offset = 0; offset < VaList::kSize; offset += 8) last = Store(to, offset, Load(kI64, from, offset));
+    return last;
+  }
+
+  NodeId NextVariadicArgument(Type type, NodeId list) {
+    const uint32_t size = std::max(std::bit_ceil(type.bytes()), 8U);
+    const bool is_general = type.is_scalar_int();
+    if (is_general && size > 16) Unsupported("va_arg of " + type.ToString());
+    const NodeId next = Load(kPointer, list, VaList::kOverflowArea);
+    NodeId address = next;
+    if (size > 8) address = dag_.BinaryImm(Op::kAnd, dag_.Offset(next, size - 1), -uint64_t{size});
+    NodeId after = dag_.Offset(address, size);
+    if (type != kF80 && size <= 16) {
+      const int64_t field = is_general ? VaList::kGeneralOffset : VaList::kVectorOffset;
+      const uint32_t step = is_general ? size : 16;
+      const uint32_t limit = is_general ? VaList::kGeneralBytes : VaList::kSaveAreaBytes;
+      const NodeId offset = Load(kI32, list, field);
+      const NodeId fits = dag_.Compare(kUle, offset, Const(kI32, limit - step));
+      const NodeId saved =
+          dag_.Binary(Op::kAdd, Load(kPointer, list, VaList::kSaveArea), dag_.Resize(Op::kZExt, offset, kPointer));
+      Store(list, field, dag_.Select(fits, dag_.Offset(offset, step), offset));
+      address = dag_.Select(fits, saved, address);
+      after = dag_.Select(fits, next, after);
+    }
+    Store(list, VaList::kOverflowArea, after);
+    return Load(type, address, 0);
+  }
+
+  DagBuilder& dag_;
+  const Legality& legality_;
+  const Features& has;  // NOLINT(readability-identifier-naming): reads as a guard.
+};
+
+#include "targets/x86/lower.rules.inc"
+
+}  // namespace
+
+NodeId X86Subtarget::Lower(DagBuilder& builder, const NodeSpec& spec) const {
+  return Lowering(builder, *this).Lower(spec);
+}
+
+}  // namespace dagd::x86
