@@ -71,12 +71,9 @@ class ModuleCompiler::Impl {
     clock_.Start();
     reader_.emplace(ir, [this](const std::string& triple) {
       target_ = MakeTarget(options_, triple);
-      if (target_ == nullptr)
-        return std::string(
-            "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128");
       return std::string(target_->DefaultDataLayout());
     });
-    builder_.emplace(*reader_, target_ == nullptr ? BuildOptions{} : target_->OptionsForBuilder());
+    builder_.emplace(*reader_, target_->OptionsForBuilder());
     fingerprint_ = Fingerprint(options_);
     for (const uint32_t symbol : reader_->definitions()) names_.push_back(reader_->NameOf(symbol));
     clock_.Lap(Stage::kRead);
@@ -179,7 +176,6 @@ class ModuleCompiler::Impl {
   // The pipeline, up to `last`. Gives no subtarget if there was nothing to run.
   const Subtarget* RunDagStages(Stage last) {
     if (last == Stage::kBuild) return nullptr;
-    if (target_ == nullptr) Unsupported("target " + options_.triple);
     const Subtarget& subtarget = target_->SubtargetFor(function_);
     target_->Prepare(function_, subtarget);
     combiner_.Run(function_, subtarget);

@@ -6,6 +6,7 @@
 #include "dagcore/support/error.h"
 #include "llvm/TargetParser/Triple.h"
 #include "targets/nvptx/nvptx_target.h"
+#include "targets/x86/x86_target.h"
 
 namespace dagd {
 namespace {
@@ -20,7 +21,7 @@ struct Registration {
 
 // The first is the default.
 constexpr Registration kTargets[] = {
-    {"x86-64", llvm::Triple::x86_64, llvm::Triple::Linux, "x86_64-unknown-linux-gnu", nullptr},
+    {"x86-64", llvm::Triple::x86_64, llvm::Triple::Linux, "x86_64-unknown-linux-gnu", MakeX86Target},
     {"nvptx64", llvm::Triple::nvptx64, llvm::Triple::CUDA, "nvptx64-nvidia-cuda", MakeNvptxTarget},
 };
 
@@ -44,7 +45,7 @@ std::unique_ptr<Target> MakeTarget(Options& options, const std::string& module_t
       std::ranges::find_if(kTargets, [&](const auto& entry) { return Serves(entry, triple); });
   if (target == std::end(kTargets)) Unsupported("target " + stated);
   options.triple = triple.str();
-  return target->make == nullptr ? nullptr : target->make(options);
+  return target->make(options);
 }
 
 }  // namespace dagd

@@ -20,7 +20,8 @@ constexpr uint32_t kMaxSolvedHeight = 8;
 float Odds(const Graph& graph, const Node& condition) {
   constexpr float kUnlikely = 0.6F;
   if (condition.op == Op::kFCmp) {
-    if (condition.imm == kFUno || condition.imm == kFOrd) return condition.imm == kFUno ? kNever : 1 / kNever;
+    if (condition.imm == kFUno || condition.imm == kFOrd)
+      return condition.imm == kFUno ? kNever : 1 / kNever;
     if (condition.imm == kFOeq) return kUnlikely;
     return condition.imm == kFUne ? 1 / kUnlikely : 1;
   }

@@ -84,7 +84,8 @@ class RegisterAllocator::Impl {
       traffic += use.frequency * static_cast<float>(use.reads + use.writes);
     }
     if (variable.remat != kNone) traffic /= 2;
-    constexpr uint32_t kLengthBias = 50;  // So that chance differences in tiny lengths do not count.
+    constexpr uint32_t kLengthBias =
+        50;  // So that chance differences in tiny lengths do not count.
     interval.weight = traffic / static_cast<float>(length + kLengthBias);
     return length;
   }
@@ -140,7 +141,8 @@ class RegisterAllocator::Impl {
     }
     // Most intervals are short, and one of the first registers is free.
     const auto order = Order(variable);
-    if (!variable.spans_blocks && (try_hint(PhysicalReg(order[0])) || try_hint(PhysicalReg(order[1])))) {
+    if (!variable.spans_blocks &&
+        (try_hint(PhysicalReg(order[0])) || try_hint(PhysicalReg(order[1])))) {
       return true;
     }
 
@@ -154,7 +156,8 @@ class RegisterAllocator::Impl {
                a_.uses(interval).back().frequency <= 2) {
       return false;
     }
-    Assign(id, PhysicalReg(*std::ranges::find_if(order, [&](uint8_t reg) { return free >> reg & 1; })));
+    Assign(id,
+           PhysicalReg(*std::ranges::find_if(order, [&](uint8_t reg) { return free >> reg & 1; })));
     return true;
   }
 
@@ -207,7 +210,8 @@ class RegisterAllocator::Impl {
     Interval& interval = a_.intervals[id];
     interval.reg = a_.placements[interval.variable].last_reg = reg;
     a_.used_registers |= MaskOf(reg);
-    for (const Segment& segment : a_.segments(interval)) a_.occupancy.Take(NumberOf(reg), segment, id);
+    for (const Segment& segment : a_.segments(interval))
+      a_.occupancy.Take(NumberOf(reg), segment, id);
   }
 
   void Split(uint32_t id) {

@@ -39,7 +39,7 @@ struct Interval {
 struct Placement {
   Reg last_reg = kNoReg;  // Its register; for a split variable only a hint.
   bool is_split = false;
-  uint32_t slot = kNone;        // A frame object.
+  uint32_t slot = kNone;  // A frame object.
 };
 
 // The state that assignment, splitting and rewriting share, for one function.

@@ -17,7 +17,9 @@ namespace {
 // the selected code last put there.
 class Contents {
  public:
-  bool Holds(Place place, Reg value) const { return std::ranges::binary_search(facts_, Fact{place, value}); }
+  bool Holds(Place place, Reg value) const {
+    return std::ranges::binary_search(facts_, Fact{place, value});
+  }
 
   void Add(Place place, Reg value) {
     const auto at = std::ranges::lower_bound(facts_, Fact{place, value});
@@ -51,7 +53,8 @@ class Contents {
     std::vector<Fact> renamed;
     for (const Fact& fact : facts_) {
       if (!targets.contains(fact.second)) renamed.push_back(fact);
-      for (const PhiMove& move : std::ranges::equal_range(by_source, fact.second, {}, &PhiMove::from)) {
+      for (const PhiMove& move :
+           std::ranges::equal_range(by_source, fact.second, {}, &PhiMove::from)) {
         renamed.emplace_back(fact.first, move.to);
       }
     }
@@ -76,7 +79,10 @@ class Contents {
 class Checker {
  public:
   Checker(const Graph& graph, const SelectedCode& selected, const AllocatedCode& allocated)
-      : graph_(graph), selected_(selected), allocated_(allocated), entries_(allocated.blocks.size()) {
+      : graph_(graph),
+        selected_(selected),
+        allocated_(allocated),
+        entries_(allocated.blocks.size()) {
     for (const Inst& inst : selected.insts) {
       if (inst.has(kRematerializable) && IsVirtual(inst.def)) constants_.insert(inst.def);
     }
@@ -132,7 +138,8 @@ class Checker {
         contents.Clobber(Target(inst));
         contents.Add(Target(inst), VirtualReg(inst.source & ~kRematerialized));
       } else {
-        if (inst.source == selected_.block_starts[source] && graph_.predecessors(source).size() == 1) {
+        if (inst.source == selected_.block_starts[source] &&
+            graph_.predecessors(source).size() == 1) {
           contents.Rename(MovesBetween(graph_.predecessors(source)[0], source));
         }
         RunSelected(selected_.insts[inst.source], inst, contents);
@@ -149,7 +156,8 @@ class Checker {
 
   void RunSelected(const Inst& wanted, const Inst& inst, Contents& contents) const {
     if (inst.opcode == kDeletedOpcode) {
-      if (wanted.opcode == kCopyOpcode) contents.Rename(std::array{PhiMove{wanted.def, wanted.uses[0]}});
+      if (wanted.opcode == kCopyOpcode)
+        contents.Rename(std::array{PhiMove{wanted.def, wanted.uses[0]}});
       return;
     }
     auto reads = [&](uint32_t operand, Reg value) {
@@ -163,7 +171,8 @@ class Checker {
     for (uint32_t operand = 2; operand < wanted.uses.size(); ++operand) {
       right &= reads(operand, wanted.uses[operand]);
     }
-    ForEachRegister(wanted.fixed_uses, [&](uint32_t reg) { right &= contents.Holds(reg, PhysicalReg(reg)); });
+    ForEachRegister(wanted.fixed_uses,
+                    [&](uint32_t reg) { right &= contents.Holds(reg, PhysicalReg(reg)); });
     right &= !inst.has(kTied) || inst.has(kMayUntie) || inst.def == inst.uses[0];
     if (!right) {
       InternalError("register allocation: instruction " + std::to_string(inst.source) +

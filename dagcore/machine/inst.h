@@ -66,10 +66,10 @@ enum GenericOpcode : uint16_t {
 };
 
 enum InstFlag : uint16_t {
-  kTied = 1 << 0,        // def is written over uses[0].
-  kMayUntie = 1 << 1,    // With kTied: the target has another form where they differ.
-  kCommutable = 1 << 2,  // uses[0] and uses[1] may be exchanged.
-  kLateUses = 1 << 3,    // def is written before the uses are read.
+  kTied = 1 << 0,              // def is written over uses[0].
+  kMayUntie = 1 << 1,          // With kTied: the target has another form where they differ.
+  kCommutable = 1 << 2,        // uses[0] and uses[1] may be exchanged.
+  kLateUses = 1 << 3,          // def is written before the uses are read.
   kRematerializable = 1 << 4,  // Has no register operands, and gives the same anywhere.
   kConstantLoad = 1 << 5,      // With kRematerializable: a plain load of its location.
   kZeroExtension = 1 << 6,     // Keeps the low `imm` bits of uses[0], and may be dropped.

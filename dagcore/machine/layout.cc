@@ -49,7 +49,8 @@ void BlockLayout::SkipEmptyBlocks() {
     forwards_[block] = block;
     const MachineBlock& info = code_->blocks[block];
     const bool is_header = info.loop != 0 && info.source == (*loops_)[info.loop].header;
-    if (block == 0 || is_header || info.insts.size != 1 || code_->terminator(block).opcode != kJumpOpcode) {
+    if (block == 0 || is_header || info.insts.size != 1 ||
+        code_->terminator(block).opcode != kJumpOpcode) {
       continue;
     }
     const BlockId target = code_->edges(block)[0].target;
@@ -144,14 +145,16 @@ void BlockLayout::Rotate(LoopId loop) {
     const MachineBlock& block = code_->blocks[body[i]];
     if (block.loop != loop || code_->terminator(body[i]).opcode != kBranchOpcode) continue;
     for (const MachineEdge& edge : code_->edges(body[i])) {
-      if (loops_->Encloses(loop, code_->blocks[edge.target].loop) || blocks_[edge.target].rare) continue;
+      if (loops_->Encloses(loop, code_->blocks[edge.target].loop) || blocks_[edge.target].rare)
+        continue;
       if (block.frequency * edge.probability >= best_frequency) {
         best = i;
         best_frequency = block.frequency * edge.probability;
       }
     }
   }
-  if (best != body.size()) std::rotate(body.begin(), body.begin() + static_cast<ptrdiff_t>(best) + 1, body.end());
+  if (best != body.size())
+    std::rotate(body.begin(), body.begin() + static_cast<ptrdiff_t>(best) + 1, body.end());
 }
 
 }  // namespace dagd

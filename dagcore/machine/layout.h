@@ -28,9 +28,9 @@ class BlockLayout {
   };
   struct LoopState {
     BlockId header = 0;
-    BlockId cursor = 0;    // No block of it before this one is left to place.
+    BlockId cursor = 0;     // No block of it before this one is left to place.
     uint32_t unplaced = 0;  // Its own blocks and inner loops that are not rare.
-    uint32_t first = 0;    // In `order_`.
+    uint32_t first = 0;     // In `order_`.
   };
 
   void SkipEmptyBlocks();

@@ -199,7 +199,8 @@ void Liveness::MergeCopies(bool merge) {
     for (const uint32_t i : copies_) {
       Inst& inst = code_->insts[i];
       auto merge_with = [&](Reg source) {
-        return IsVirtual(source) && variables[IndexOf(source)].bank == variables[IndexOf(inst.def)].bank &&
+        return IsVirtual(source) &&
+               variables[IndexOf(source)].bank == variables[IndexOf(inst.def)].bank &&
                Merge(IndexOf(inst.def), IndexOf(source));
       };
       if (!merge_with(inst.uses[0]) && inst.has(kCommutable)) merge_with(inst.uses[1]);

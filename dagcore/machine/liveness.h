@@ -39,9 +39,9 @@ struct Use {
 struct Variable {
   Range segments;
   Range uses;
-  uint32_t remat = kNone;                   // In `remats`.
+  uint32_t remat = kNone;                        // In `remats`.
   std::array<uint32_t, 2> kin = {kNone, kNone};  // Variables that it is copied to or from.
-  float phi_frequency = 0;                  // Of the moves on edges that read or write it.
+  float phi_frequency = 0;                       // Of the moves on edges that read or write it.
   Reg hint = kNoReg;
   uint8_t bank = 0;
   uint8_t bytes = 0;
@@ -65,8 +65,8 @@ class Liveness {
 
  private:
   struct Value {
-    uint32_t parent;                // Union-find toward the variable.
-    Position end = 0;               // Within the defining block.
+    uint32_t parent;   // Union-find toward the variable.
+    Position end = 0;  // Within the defining block.
     Position begin = 0;
     BlockId block = kNone;
     uint32_t first_far_use = kNone;
@@ -108,8 +108,8 @@ class Liveness {
 
 // The first of the sorted `segments` that ends after `position`.
 inline const Segment* SegmentAfter(std::span<const Segment> segments, Position position) {
-  return std::to_address(std::partition_point(
-      segments.begin(), segments.end(), [&](const Segment& s) { return s.end <= position; }));
+  return std::to_address(std::partition_point(segments.begin(), segments.end(),
+                                              [&](const Segment& s) { return s.end <= position; }));
 }
 
 inline bool Covers(std::span<const Segment> segments, Position position) {

@@ -13,7 +13,7 @@ namespace dagd {
 
 struct VirtualRegister {
   uint8_t bank = 0;
-  uint8_t bytes = 0;  // How much of it a copy or spill must keep.
+  uint8_t bytes = 0;              // How much of it a copy or spill must keep.
   uint8_t significant_bits = 64;  // The bits above are zero.
   // For a phi input that is made on its edge and lives nowhere: its place in `edge_constants`.
   uint32_t edge_constant = kNone;

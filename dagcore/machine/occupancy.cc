@@ -35,7 +35,8 @@ void Occupancy::Reset(const SelectedCode& code) {
       const RegMask read = inst.fixed_uses | (IsPhysical(inst.uses[0]) ? MaskOf(inst.uses[0]) : 0);
       if ((written | read) == 0) continue;
       fixed_anywhere_ |= written;
-      ForEachRegister(written & live, [&](uint32_t reg) { MarkFixed(reg, {write, live_until[reg]}); });
+      ForEachRegister(written & live,
+                      [&](uint32_t reg) { MarkFixed(reg, {write, live_until[reg]}); });
       if ((written & ~live) != 0) {
         if (written != pending_mask || write / 64 != pending_word) flush();
         pending_mask = written;
@@ -47,7 +48,8 @@ void Occupancy::Reset(const SelectedCode& code) {
       ForEachRegister(read & ~live, [&](uint32_t reg) { live_until[reg] = end; });
       live |= read;
     }
-    ForEachRegister(live, [&](uint32_t reg) { MarkFixed(reg, {ReadPosition(first), live_until[reg]}); });
+    ForEachRegister(live,
+                    [&](uint32_t reg) { MarkFixed(reg, {ReadPosition(first), live_until[reg]}); });
   }
   flush();
   busy_ = fixed_;

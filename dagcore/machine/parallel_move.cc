@@ -7,7 +7,7 @@
 namespace dagd {
 
 void ParallelMover::StartFunction(Function& function, RegMask allocatable,
- std::array<uint8_t, 2> widest_bytes) {
+                                  std::array<uint8_t, 2> widest_bytes) {
   widest_bytes_ = widest_bytes;
   function_ = &function;
   allocatable_ = allocatable;

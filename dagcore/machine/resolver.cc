@@ -133,7 +133,8 @@ void Resolver::CollectStays() {
         const uint32_t variable = IndexOf(move.to);
         if (!a_.placements[variable].is_split) continue;
         if (seen[target] == 0) phi_homes_.push_back({variable, target});
-        if (move.to != move.from && IsRegisterPlace(PlaceAt(variable, a_.live.BlockBegin(target)))) {
+        if (move.to != move.from &&
+            IsRegisterPlace(PlaceAt(variable, a_.live.BlockBegin(target)))) {
           def_frequencies_[variable] += a_.flow->frequency(block) * a_.flow->probability(edge);
         }
       }
@@ -149,8 +150,9 @@ void Resolver::ShareSlots() {
   auto segments = [&](uint32_t variable) {
     return Slice(a_.live.segments, a_.live.variables[variable].segments);
   };
-  std::ranges::sort(split_variables_, {},
-                    [&](uint32_t variable) { return std::pair(segments(variable)[0].begin, variable); });
+  std::ranges::sort(split_variables_, {}, [&](uint32_t variable) {
+    return std::pair(segments(variable)[0].begin, variable);
+  });
   using Tenancy = std::pair<Position, uint32_t>;
   std::array<std::priority_queue<Tenancy, std::vector<Tenancy>, std::greater<>>, 8> by_size;
   for (const uint32_t index : split_variables_) {
@@ -172,9 +174,11 @@ void Resolver::ShareSlots() {
 // kNone stands for a constant that is nowhere.
 Place Resolver::PlaceAt(uint32_t variable, Position position) const {
   const Placement& placement = a_.placements[variable];
-  if (!placement.is_split) return placement.last_reg == kNoReg ? kNone : NumberOf(placement.last_reg);
+  if (!placement.is_split)
+    return placement.last_reg == kNoReg ? kNone : NumberOf(placement.last_reg);
   const auto stays = Slice(stays_, splits_[variable].stays);
-  const auto stay = std::ranges::partition_point(stays, [&](const Stay& s) { return s.range.end <= position; });
+  const auto stay =
+      std::ranges::partition_point(stays, [&](const Stay& s) { return s.range.end <= position; });
   if (stay != stays.end() && stay->range.begin <= position) return NumberOf(stay->reg);
   return a_.live.variables[variable].remat != kNone ? kNone : SlotPlace(placement.slot);
 }
@@ -207,7 +211,8 @@ void Resolver::AddArrivals(uint32_t variable, const Stay& stay) {
     // At a write position the instruction defines it.
     if (stay.range.begin % 2 == 0) {
       const Place from = PlaceAt(variable, stay.range.begin - 1);
-      if (from != to) moves_.push_back(MoveOf(Before(stay.range.begin / 2), variable, to, variable, from));
+      if (from != to)
+        moves_.push_back(MoveOf(Before(stay.range.begin / 2), variable, to, variable, from));
     }
   }
   for (; live.BlockBegin(block) < stay.range.end; ++block) {
@@ -251,7 +256,8 @@ float Resolver::AddStoresOnLeaving(uint32_t variable, const Stay& stay) {
       frequency += a_.flow->frequency(block) * a_.flow->probability(edge);
     }
   }
-  if (stay.range.end != live.BlockBegin(block) && stay.range.end % 2 == 0 && is_in_slot(stay.range.end)) {
+  if (stay.range.end != live.BlockBegin(block) && stay.range.end % 2 == 0 &&
+      is_in_slot(stay.range.end)) {
     moves_.push_back(MoveOf(Before(stay.range.end / 2), variable, slot, variable, from));
     frequency += a_.flow->frequency(block);
   }
@@ -270,7 +276,8 @@ void Resolver::ConnectStays(uint32_t variable) {
   float at_defs = def_frequencies_[variable];
   const auto uses = Slice(a_.live.uses, a_.live.variables[variable].uses);
   for (const Use& use : uses) {
-    if (use.writes && IsRegisterPlace(PlaceAt(variable, WritePosition(use.inst)))) at_defs += use.frequency;
+    if (use.writes && IsRegisterPlace(PlaceAt(variable, WritePosition(use.inst))))
+      at_defs += use.frequency;
   }
   // One store where it is defined is also the least code, so it wins a near tie.
   if (on_leaving == 0 || at_defs > on_leaving * 1.25F) return;
@@ -282,11 +289,14 @@ void Resolver::ConnectStays(uint32_t variable) {
   for (size_t i = 0; i < uses.size(); ++i) {
     if (!uses[i].writes) continue;
     const Position position = WritePosition(uses[i].inst);
-    const auto stay = std::ranges::partition_point(stays, [&](const Stay& s) { return s.range.end <= position; });
+    const auto stay =
+        std::ranges::partition_point(stays, [&](const Stay& s) { return s.range.end <= position; });
     if (stay == stays.end() || stay->range.begin > position) continue;
-    const bool overwritten = i + 1 < uses.size() && uses[i + 1].writes && uses[i + 1].begin() < stay->range.end &&
+    const bool overwritten = i + 1 < uses.size() && uses[i + 1].writes &&
+                             uses[i + 1].begin() < stay->range.end &&
                              a_.live.BlockAt(uses[i + 1].begin()) == a_.live.BlockAt(position);
-    if (!overwritten) moves_.push_back(MoveOf(After(uses[i].inst), variable, slot, variable, NumberOf(stay->reg)));
+    if (!overwritten)
+      moves_.push_back(MoveOf(After(uses[i].inst), variable, slot, variable, NumberOf(stay->reg)));
   }
 }
 
@@ -306,7 +316,8 @@ void Resolver::AddPhiMoves() {
         if (target == source && !IsRegisterPlace(to)) continue;
         if (to != from) edge_moves_.push_back(MoveOf(edge, target, to, source, from));
         const Place slot = SlotPlace(placement.slot);
-        if (target != source && placement.is_split && splits_[target].stored_at_defs && to != slot && from != slot) {
+        if (target != source && placement.is_split && splits_[target].stored_at_defs &&
+            to != slot && from != slot) {
           edge_moves_.push_back(MoveOf(edge, target, slot, source, from));
         }
       }
@@ -329,7 +340,13 @@ void Resolver::ApplyInterval(const Interval& interval) {
     if (interval.progress != Progress::kSingleUse) continue;
     const Place slot = info.remat != kNone ? kNone : SlotPlace(a_.placements[variable].slot);
     const Place reg = NumberOf(interval.reg);
-    if (use.reads) moves_.push_back(MoveOf(Before(use.inst), variable, reg, variable, slot));
+    if (use.reads) {
+      // A stay that ends just here is stored only together with this move.
+      const Position read = use.begin();
+      const Place from =
+          read == a_.live.BlockBegin(a_.live.BlockAt(read)) ? slot : PlaceAt(variable, read - 1);
+      if (from != reg) moves_.push_back(MoveOf(Before(use.inst), variable, reg, variable, from));
+    }
     if (use.writes) moves_.push_back(MoveOf(After(use.inst), variable, slot, variable, reg));
   }
 }
@@ -340,7 +357,8 @@ void Resolver::WriteMoves(std::span<Move> moves, Position from, Position to, Nod
   if (moves.size() > 1 || !IsRegisterPlace(moves[0].to)) {
     free = a_.file->allocatable & ~a_.unsaved_registers();
     for (uint32_t bank = 0; bank < 2; ++bank) {
-      if (std::ranges::none_of(moves, [&](const Move& move) { return move.bank == bank; })) continue;
+      if (std::ranges::none_of(moves, [&](const Move& move) { return move.bank == bank; }))
+        continue;
       free &= ~(a_.occupancy.Busy(bank, {from, from + 1}) | a_.occupancy.Busy(bank, {to, to + 1}));
     }
   }
@@ -352,12 +370,14 @@ void Resolver::WriteEdgeMoves(BlockId from, uint32_t edge, std::vector<Inst>& ou
   if (range.size == 0) return;
   const Position exit = a_.live.BlockEnd(from) - 1;
   WriteMoves({&edge_moves_[range.begin], range.size}, exit,
-             a_.live.BlockBegin(a_.graph().edge_pool[edge].target), a_.code->insts[exit / 2].origin, out);
+             a_.live.BlockBegin(a_.graph().edge_pool[edge].target), a_.code->insts[exit / 2].origin,
+             out);
 }
 
 void Resolver::WriteInst(uint32_t index, std::vector<Inst>& out) const {
   Inst inst = a_.code->insts[index];
-  if (inst.location.anchor == Anchor::kFrameObject && (inst.location.index & kUnresolvedSlot) != 0) {
+  if (inst.location.anchor == Anchor::kFrameObject &&
+      (inst.location.index & kUnresolvedSlot) != 0) {
     inst.location.index = a_.placements[inst.location.index & ~kUnresolvedSlot].slot;
   }
   if (inst.has(kTied) && inst.def != inst.uses[0]) {
@@ -391,9 +411,10 @@ void Resolver::WriteBlock(BlockId block, AllocatedCode& result) {
   for (uint32_t i = a_.code->block_starts[block]; i <= terminator; ++i) {
     while (next_move_ < moves_.size() && moves_[next_move_].when <= Before(i)) {
       const size_t first = next_move_;
-      while (next_move_ < moves_.size() && moves_[next_move_].when == moves_[first].when) ++next_move_;
-      WriteMoves({&moves_[first], next_move_ - first}, std::max(ReadPosition(i), 1U) - 1, ReadPosition(i),
-                 a_.code->insts[i].origin, out);
+      while (next_move_ < moves_.size() && moves_[next_move_].when == moves_[first].when)
+        ++next_move_;
+      WriteMoves({&moves_[first], next_move_ - first}, std::max(ReadPosition(i), 1U) - 1,
+                 ReadPosition(i), a_.code->insts[i].origin, out);
     }
     if (i == terminator && ends_in_jump(block)) WriteEdgeMoves(block, edges.begin, out);
     WriteInst(i, out);
@@ -402,7 +423,8 @@ void Resolver::WriteBlock(BlockId block, AllocatedCode& result) {
   new_ids_[block] = size(result.blocks);
   const uint32_t first_edge = size(result.edge_pool);
   const LoopId loop = flow.loops().of(block);
-  result.blocks.push_back({{begin, size(out) - begin}, {first_edge, edges.size}, flow.frequency(block), loop, block});
+  result.blocks.push_back(
+      {{begin, size(out) - begin}, {first_edge, edges.size}, flow.frequency(block), loop, block});
   for (uint32_t edge = edges.begin; edge < edges.end(); ++edge) {
     result.edge_pool.push_back({graph.edge_pool[edge].target, flow.probability(edge)});
   }

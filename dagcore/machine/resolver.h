@@ -39,7 +39,8 @@ class Resolver {
   void CollectStays();
   void ShareSlots();
   Place PlaceAt(uint32_t variable, Position position) const;
-  Move MoveOf(uint32_t when, uint32_t to_variable, Place to, uint32_t from_variable, Place from) const;
+  Move MoveOf(uint32_t when, uint32_t to_variable, Place to, uint32_t from_variable,
+              Place from) const;
   void ConnectStays(uint32_t variable);
   float AddStoresOnLeaving(uint32_t variable, const Stay& stay);
   void AddArrivals(uint32_t variable, const Stay& stay);

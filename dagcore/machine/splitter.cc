@@ -31,7 +31,8 @@ void Splitter::StartFunction() {
       const BlockId target = graph.edge_pool[edge].target;
       const float frequency = a_.flow->frequency(block) * a_.flow->probability(edge);
       incoming_frequencies_[graph.blocks[target].predecessors.begin + seen[target]++] = frequency;
-      if (target > block && loops.IsHeader(target)) entry_frequencies_[loops.of(target)] += frequency;
+      if (target > block && loops.IsHeader(target))
+        entry_frequencies_[loops.of(target)] += frequency;
     }
   }
 }
@@ -42,7 +43,8 @@ void Splitter::Analyze(const Interval& interval) {
   const Liveness& live = a_.live;
   uint32_t use = interval.uses.begin;
   for (const Segment& segment : a_.segments(interval)) {
-    for (BlockId block = live.BlockAt(segment.begin); live.BlockBegin(block) < segment.end; ++block) {
+    for (BlockId block = live.BlockAt(segment.begin); live.BlockBegin(block) < segment.end;
+         ++block) {
       const Segment range = {std::max(segment.begin, live.BlockBegin(block)),
                              std::min(segment.end, live.BlockEnd(block))};
       const uint32_t first = use;
@@ -129,7 +131,8 @@ void Splitter::ClassifySpans(uint32_t reg) {
       span.needed = span.live_in && (free || a_.occupancy.IsFree(reg, head)) ? 1 : 0;
       span.available_out = span.live_out && (free || a_.occupancy.IsFree(reg, tail)) ? 1 : 0;
     }
-    for (LoopId loop = loops.of(span.block); loop_stamps_[loop] != stamp_; loop = loops[loop].parent) {
+    for (LoopId loop = loops.of(span.block); loop_stamps_[loop] != stamp_;
+         loop = loops[loop].parent) {
       loop_stamps_[loop] = stamp_;
     }
   }
@@ -151,7 +154,8 @@ void Splitter::EstimateNeed(bool first_round) {
     for (uint32_t edge = edges.begin; edge < edges.end(); ++edge) {
       const BlockId target = graph.edge_pool[edge].target;
       const Span* next = EntrySpan(target);
-      if (IsIdleBackEdge(span.block, target) || (next != nullptr && next->needed == kUnknown)) continue;
+      if (IsIdleBackEdge(span.block, target) || (next != nullptr && next->needed == kUnknown))
+        continue;
       total += a_.flow->probability(edge);
       if (next != nullptr) sum += a_.flow->probability(edge) * next->needed;
     }
@@ -199,7 +203,8 @@ float Splitter::CutRuns(const Span& span, uint32_t reg) {
   if (span.transparent && span.held_at_entry) cuts_.push_back({0, span.range});
   const auto uses = Slice(a_.live.uses, span.uses);
   auto is_free = [&](size_t from, size_t to) {
-    return (span.busy >> reg & 1) == 0 || a_.occupancy.IsFree(reg, Extent(span, uses[from], uses[to]));
+    return (span.busy >> reg & 1) == 0 ||
+           a_.occupancy.IsFree(reg, Extent(span, uses[from], uses[to]));
   };
   float served = 0;
   for (size_t first = 0, last = 0; first < uses.size(); first = ++last) {
@@ -209,7 +214,8 @@ float Splitter::CutRuns(const Span& span, uint32_t reg) {
     const bool to_exit = last + 1 == uses.size() && span.available_out > 0 && IsWantedAfter(span);
     if (first == last && !from_entry && !to_exit) continue;
     const Segment extent = Extent(span, uses[first], uses[last]);
-    cuts_.push_back({0, {from_entry ? span.range.begin : extent.begin, to_exit ? span.range.end : extent.end}});
+    cuts_.push_back(
+        {0, {from_entry ? span.range.begin : extent.begin, to_exit ? span.range.end : extent.end}});
     served += static_cast<float>(last - first + 1) * uses[first].frequency;
   }
   return served;
@@ -278,12 +284,14 @@ bool Splitter::SplitAtGaps() {
     if (uses.size() < 2) continue;
     // What is within one block already is cut where its uses lie further apart than on average.
     uint32_t max_gap = kNone;
-    if (spans_.size() == 1 && uses.back().inst - uses[0].inst + 1 >= (span.range.end - span.range.begin) / 2) {
+    if (spans_.size() == 1 &&
+        uses.back().inst - uses[0].inst + 1 >= (span.range.end - span.range.begin) / 2) {
       max_gap = (uses.back().inst - uses[0].inst - 1) / (uses.size() - 1);
     }
     for (size_t first = 0, last = 0; first < uses.size(); first = ++last) {
       while (last + 1 < uses.size() && uses[last + 1].inst - uses[last].inst <= max_gap &&
-             (volatiles & ~a_.occupancy.Fixed(bank, Extent(span, uses[last], uses[last + 1]))) != 0) {
+             (volatiles & ~a_.occupancy.Fixed(bank, Extent(span, uses[last], uses[last + 1]))) !=
+                 0) {
         ++last;
       }
       if (first == last) continue;
@@ -292,7 +300,8 @@ bool Splitter::SplitAtGaps() {
   }
   if (cuts_.empty()) return false;
   const auto whole = a_.segments(interval_);
-  if (cuts_[0].range.begin == whole.front().begin && cuts_[0].range.end == whole.back().end) return false;
+  if (cuts_[0].range.begin == whole.front().begin && cuts_[0].range.end == whole.back().end)
+    return false;
   MakeParts(cuts_.size(), Progress::kBlockPart);
   return true;
 }
@@ -306,7 +315,8 @@ void Splitter::MakeParts(uint32_t count, Progress progress) {
   for (const Span& span : spans_) {
     Position position = span.range.begin;
     for (; cut != cuts_.end() && cut->range.begin < span.range.end; ++cut) {
-      if (position < cut->range.begin) sorted_cuts_.push_back({count, {position, cut->range.begin}});
+      if (position < cut->range.begin)
+        sorted_cuts_.push_back({count, {position, cut->range.begin}});
       position = cut->range.end;
     }
     if (position < span.range.end) sorted_cuts_.push_back({count, {position, span.range.end}});
@@ -321,7 +331,8 @@ void Splitter::MakeParts(uint32_t count, Progress progress) {
     part.segments = {static_cast<uint32_t>(live.segments.size()), 0};
     part.uses = {static_cast<uint32_t>(live.uses.size()), 0};
     const auto all = a_.uses(interval_);
-    uint32_t use = std::ranges::lower_bound(all, sorted_cuts_[i].range.begin, {}, &Use::begin) - all.begin();
+    uint32_t use =
+        std::ranges::lower_bound(all, sorted_cuts_[i].range.begin, {}, &Use::begin) - all.begin();
     for (; i < sorted_cuts_.size() && sorted_cuts_[i].part == number; ++i) {
       const Segment range = sorted_cuts_[i].range;
       if (part.segments.size != 0 && live.segments.back().end == range.begin) {

@@ -66,7 +66,7 @@ class Splitter {
   std::vector<uint32_t> loop_stamps_;
   std::vector<uint32_t> loop_parts_;
   std::vector<float> loop_weights_;
-  std::vector<float> entry_frequencies_;  // For each loop.
+  std::vector<float> entry_frequencies_;     // For each loop.
   std::vector<float> incoming_frequencies_;  // For each entry of the graph's predecessor pool.
   uint32_t stamp_ = 0;
   std::vector<Cut> cuts_;  // In order of position.

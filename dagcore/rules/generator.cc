@@ -221,7 +221,7 @@ class ResultWriter {
 
  private:
   static std::string TypeOf(const Term& term) {
-    if (term.types.empty()) return "type";
+    if (term.types.empty() || term.types[0] == "type") return "type";
     const std::string& name = term.types[0];
     if (const auto exact = TypeNamed(name)) return "Type::FromRaw(" + RawType(*exact) + ")";
     return IsVariable(name) ? "TypeOf(" + name + ")" : name;

@@ -198,7 +198,8 @@ void Selector::Finish() {
       for (uint32_t i = group_ends_[group - 1]; i < group_ends_[group]; ++i) {
         Inst& inst = pending_[i];
         for (Reg& reg : inst.uses) rename(reg);
-        if (inst.has(kZeroExtension) && code_->registers[IndexOf(inst.uses[0])].significant_bits <= inst.imm) {
+        if (inst.has(kZeroExtension) &&
+            code_->registers[IndexOf(inst.uses[0])].significant_bits <= inst.imm) {
           renames_[IndexOf(inst.def)] = inst.uses[0];
         } else {
           insts.push_back(inst);

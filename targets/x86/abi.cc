@@ -59,8 +59,10 @@ void CallLayout::Compute(const Function& function, const Signature& signature) {
     } else if ((param.flags & kNest) != 0) {
       arguments[i].reg = kR10;
     } else if (IsVectorClass(part.type)) {
-      const bool is_unnamed = (signature.flags & kVariadic) != 0 && part.param >= signature.fixed_params;
-      if (part.type == kF80 || vector_registers == kVectorArgumentRegisters || (is_unnamed && size > 16)) {
+      const bool is_unnamed =
+          (signature.flags & kVariadic) != 0 && part.param >= signature.fixed_params;
+      if (part.type == kF80 || vector_registers == kVectorArgumentRegisters ||
+          (is_unnamed && size > 16)) {
         push(size, size);
       } else {
         arguments[i].reg = Xmm(vector_registers++);

@@ -17,15 +17,17 @@ void DeclareIntegers(Legality& table, const Features& has) {
   table.AddType(kI1);
   for (const Type type : all) table.AddType(type);
 
-  table.Set(kPromote, {kAdd, kSub, kMul, kShl, kLShr, kAShr, kICmp, kUDiv, kSDiv, kURem, kSRem}, {kI1});
+  table.Set(kPromote, {kAdd, kSub, kMul, kShl, kLShr, kAShr, kICmp, kUDiv, kSDiv, kURem, kSRem},
+            {kI1});
   table.Set(kLegal, {kAnd, kOr, kXor, kSelect, kLoad, kStore}, {kI1});
   table.Set(kLegal,
-            {kAdd, kSub, kMul, kAnd, kOr, kXor, kShl, kLShr, kAShr, kRotl, kRotr, kICmp, kSelect, kLoad, kStore,
-             kUAddOverflow, kSAddOverflow, kUSubOverflow, kSSubOverflow, kCmpXchg},
+            {kAdd,   kSub,          kMul,          kAnd,          kOr,           kXor,    kShl,
+             kLShr,  kAShr,         kRotl,         kRotr,         kICmp,         kSelect, kLoad,
+             kStore, kUAddOverflow, kSAddOverflow, kUSubOverflow, kSSubOverflow, kCmpXchg},
             all);
   table.Set(kCustom, {kAtomicRmw}, all);
-  const auto only_wide = {kUDiv, kSDiv, kURem, kSRem, kMulHighU, kMulHighS, kUMulOverflow, kSMulOverflow,
-                          kCtlz, kCttz, kAbs};
+  const auto only_wide = {kUDiv,         kSDiv,         kURem, kSRem, kMulHighU, kMulHighS,
+                          kUMulOverflow, kSMulOverflow, kCtlz, kCttz, kAbs};
   table.Set(kLegal, only_wide, wide);
   table.Set(kPromote, only_wide, narrow);
   table.Set(kLegal, {kFshl, kFshr, kBswap}, wide);
@@ -41,7 +43,8 @@ void DeclareIntegers(Legality& table, const Features& has) {
     }
   }
 
-  table.Set(kLegal, {kAlloca, kStackSave, kStackGuard, kReturnAddress, kFramePointer, kThreadLocal}, {kPointer});
+  table.Set(kLegal, {kAlloca, kStackSave, kStackGuard, kReturnAddress, kFramePointer, kThreadLocal},
+            {kPointer});
   table.Set(kCustom, {kSpaceCast}, wide);
   table.Set(kLegal, {kFence, kPrefetch, kStackRestore, kVaStart, kTrap}, {kNoType});
   table.Set(kCustom, {kVaCopy}, {kNoType});
@@ -59,8 +62,9 @@ void DeclareFloats(Legality& table, const Features& has, bool has_x87) {
   for (const Type type : {kF16, kBF16, kF32, kF64, kF128}) table.AddType(type);
   if (has_x87) table.AddType(kF80);
   table.Set(kLegal, {kLoad, kStore, kSelect}, {kF16, kBF16, kF32, kF64, kF80, kF128});
-  const auto arithmetic = {kFAdd, kFSub, kFMul, kFDiv, kFRem, kSqrt, kFCmp, kMinNum, kMaxNum, kFloor,
-                           kCeil, kFTrunc, kRint, kNearbyInt, kRound, kRoundEven, kMath};
+  const auto arithmetic = {kFAdd, kFSub,      kFMul,   kFDiv,      kFRem, kSqrt,
+                           kFCmp, kMinNum,    kMaxNum, kFloor,     kCeil, kFTrunc,
+                           kRint, kNearbyInt, kRound,  kRoundEven, kMath};
   table.Set(kPromote, arithmetic, {kF16, kBF16});
   table.Set(kLibcall, arithmetic, {kF128});
   table.Set(kLegal, {kFNeg, kFAbs}, {kF16, kBF16, kF128});
@@ -106,7 +110,9 @@ void DeclareIntegerVector(Legality& table, const Features& has, Type type, bool 
 }
 
 void DeclareVectorConversions(Legality& table, const Features& has, uint32_t bits) {
-  auto vector = [](Type lane, uint32_t size) { return Type::Vector(lane, std::max(size, 128U) / lane.bits()); };
+  auto vector = [](Type lane, uint32_t size) {
+    return Type::Vector(lane, std::max(size, 128U) / lane.bits());
+  };
   auto pair = [&](Op up, Op down, Type wide, Type narrow) {
     table.SetConversion(kLegal, up, wide, narrow);
     table.SetConversion(kLegal, down, narrow, wide);
@@ -126,7 +132,8 @@ void DeclareVectorConversions(Legality& table, const Features& has, uint32_t bit
     for (const Type from : {kI8, kI16, kI32}) {
       if (from.bits() >= to.bits() || (bits == 512 && to == kI16 && !has.avx512bw)) continue;
       for (const Op op : {kZExt, kSExt, kAnyExt}) {
-        table.SetConversion(kLegal, op, vector(to, bits), vector(from, bits * from.bits() / to.bits()));
+        table.SetConversion(kLegal, op, vector(to, bits),
+                            vector(from, bits * from.bits() / to.bits()));
       }
     }
   }
@@ -137,14 +144,17 @@ void DeclareVectors(Legality& table, const Features& has, uint32_t bits) {
     const Type type = Type::Vector(lane, bits / lane.bits());
     table.AddType(type);
     table.Set(kLegal,
-              {kLoad, kStore, kSelect, kBuildVector, kSplat, kExtractLane, kInsertLane, kShuffle, kConcat, kSubvector},
+              {kLoad, kStore, kSelect, kBuildVector, kSplat, kExtractLane, kInsertLane, kShuffle,
+               kConcat, kSubvector},
               {type});
-    if (has.avx && bits < 512 && lane.bits() >= 32) table.Set(kLegal, {kMaskedLoad, kMaskedStore}, {type});
+    if (has.avx && bits < 512 && lane.bits() >= 32)
+      table.Set(kLegal, {kMaskedLoad, kMaskedStore}, {type});
     if (lane.is_float()) {
       DeclareFloatOperations(table, has, type);
       if (bits == 512) table.Set(kSplit, {kMinNum, kMaxNum}, {type});
     } else {
-      const bool whole = bits == 128 || (bits == 256 ? has.avx2 : lane.bits() >= 32 || has.avx512bw);
+      const bool whole =
+          bits == 128 || (bits == 256 ? has.avx2 : lane.bits() >= 32 || has.avx512bw);
       DeclareIntegerVector(table, has, type, whole);
     }
   }

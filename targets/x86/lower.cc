@@ -20,7 +20,8 @@ class Lowering {
   const Node& node(NodeId id) const { return dag_.node(id); }
   std::optional<uint64_t> AsConst(NodeId id) const { return dag_.AsConst(id); }
   NodeId Const(Type type, uint64_t value) { return dag_.Const(type, value); }
-  NodeId Make(Op op, Type type, std::initializer_list<NodeId> operands, NodeFlags flags, uint64_t imm) {
+  NodeId Make(Op op, Type type, std::initializer_list<NodeId> operands, NodeFlags flags,
+              uint64_t imm) {
     return dag_.Make(op, type, operands, flags, imm);
   }
   NodeId Keep(const NodeSpec& root) { return dag_.Intern(root); }
@@ -28,10 +29,14 @@ class Lowering {
   bool IsLegal(Op op, Type type) const { return legality_.Get(op, type) == Action::kLegal; }
   bool HasEvex(Type type) const { return type.bits() == 512 || has.avx512vl; }
   static Type Words(Type type) { return Type::Vector(kI16, type.bits() / 16); }
-  static bool IsOneInstruction(uint64_t kind) { return kind <= static_cast<uint64_t>(RmwKind::kSub); }
+  static bool IsOneInstruction(uint64_t kind) {
+    return kind <= static_cast<uint64_t>(RmwKind::kSub);
+  }
 
   bool IsConstantVector(NodeId id) const {
-    return std::ranges::all_of(dag_.graph().operands(id), [&](NodeId lane) { return AsConst(lane).has_value(); });
+    return std::ranges::all_of(dag_.graph().operands(id), [&](NodeId lane) {
+      return AsConst(lane) || node(lane).op == Op::kUndef;
+    });
   }
 
   // Shifts by half the width, a quarter and so on, in the lanes whose amount has that bit.
@@ -40,7 +45,8 @@ class Lowering {
     const NodeId amount = root.operands[1];
     const Op op = root.op;
     for (uint32_t step = root.type.lane_bits() / 2; step != 0; step /= 2) {
-      const NodeId wanted = dag_.Compare(kEq, dag_.BinaryImm(Op::kAnd, amount, step), Const(root.type, step));
+      const NodeId wanted =
+          dag_.Compare(kEq, dag_.BinaryImm(Op::kAnd, amount, step), Const(root.type, step));
       value = dag_.Select(wanted, dag_.BinaryImm(op, value, step), value);
     }
     return value;
@@ -48,18 +54,22 @@ class Lowering {
 
   // 32-bit pointers are sign-extended unless they are in the space for unsigned ones.
   NodeId CastSpace(const NodeSpec& root) {
-    constexpr uint64_t kUnsignedPointers = 271;
-    return dag_.Resize(root.imm >> 32 == kUnsignedPointers ? Op::kZExt : Op::kSExt, root.operands[0], root.type);
+    constexpr uint64_t kUnsignedPointers = 143;
+    return dag_.Resize(root.imm >> 32 == kUnsignedPointers ? Op::kZExt : Op::kSExt,
+                       root.operands[0], root.type);
   }
 
-  NodeId Load(Type type, NodeId base, int64_t offset) { return dag_.Load(type, dag_.Offset(base, offset), {.type = type}); }
+  NodeId Load(Type type, NodeId base, int64_t offset) {
+    return dag_.Load(type, dag_.Offset(base, offset), {.type = type});
+  }
   NodeId Store(NodeId base, int64_t offset, NodeId value) {
     return dag_.Store(dag_.Offset(base, offset), value, {.type = node(value).type});
   }
 
   NodeId CopyVaList(NodeId to, NodeId from) {
     NodeId last = kNone;
-    for (int64_t offset = 0; offset < VaList::kSize; offset += 8) last = Store(to, offset, Load(kI64, from, offset));
+    for (int64_t offset = 0; offset < VaList::kSize; offset += 8)
+      last = Store(to, offset, Load(kI64, from, offset));
     return last;
   }
 
@@ -77,8 +87,8 @@ class Lowering {
       const uint32_t limit = is_general ? VaList::kGeneralBytes : VaList::kSaveAreaBytes;
       const NodeId offset = Load(kI32, list, field);
       const NodeId fits = dag_.Compare(kUle, offset, Const(kI32, limit - step));
-      const NodeId saved =
-          dag_.Binary(Op::kAdd, Load(kPointer, list, VaList::kSaveArea), dag_.Resize(Op::kZExt, offset, kPointer));
+      const NodeId saved = dag_.Binary(Op::kAdd, Load(kPointer, list, VaList::kSaveArea),
+                                       dag_.Resize(Op::kZExt, offset, kPointer));
       Store(list, field, dag_.Select(fits, dag_.Offset(offset, step), offset));
       address = dag_.Select(fits, saved, address);
       after = dag_.Select(fits, next, after);

@@ -40,8 +40,9 @@ constexpr auto kRefusedAttributes = std::to_array<std::pair<std::string_view, st
 });
 
 constexpr auto kRefusedFeatures = std::to_array<std::string_view>(
-    {"retpoline", "retpoline-indirect-calls", "retpoline-indirect-branches", "retpoline-external-thunk",
-     "lvi-cfi", "lvi-load-hardening", "seses", "harden-sls-ret", "harden-sls-ijmp"});
+    {"retpoline", "retpoline-indirect-calls", "retpoline-indirect-branches",
+     "retpoline-external-thunk", "lvi-cfi", "lvi-load-hardening", "seses", "harden-sls-ret",
+     "harden-sls-ijmp"});
 
 }  // namespace
 
@@ -63,7 +64,7 @@ void X86Subtarget::ReadFeatures(const Options& options, std::string_view attribu
     enabled_[feature] = enabled;
     llvm::X86::updateImpliedFeatures(feature, enabled, enabled_);
   };
-  llvm::SmallVector<StringRef> implied;
+  llvm::SmallVector<StringRef> implied = {"sse2", "x87"};
   llvm::X86::getFeaturesForCPU(cpu, implied);
   for (const StringRef feature : implied) set(feature, true);
   for (const StringRef list : {StringRef(FindAttribute(attributes, "target-features").value_or("")),
@@ -113,7 +114,8 @@ void X86Subtarget::ReadAttributes(const Options& options, std::string_view attri
   is_shared_library = is_pic && !is_set("module:PIE Level");
   const std::string_view frame_pointer = find("frame-pointer").value_or("none");
   keeps_frame_pointer_with_calls = frame_pointer != "none";
-  always_keeps_frame_pointer = keeps_frame_pointer_with_calls && !frame_pointer.starts_with("non-leaf");
+  always_keeps_frame_pointer =
+      keeps_frame_pointer_with_calls && !frame_pointer.starts_with("non-leaf");
   has_red_zone = !is_set("noredzone");
   realigns_stack = is_set("stackrealign") || is_set("alignstack");
   if (const auto probe = find("probe-stack")) {

@@ -45,7 +45,8 @@ class Table {
   void PrintEnumerations() const {
     std::cout << "enum Opcode : uint16_t {\n";
     for (uint32_t opcode = 0; opcode < rows_.size(); ++opcode) {
-      if (IsUsable(opcode)) std::cout << instructions_.getName(opcode).str() << " = " << opcode << ",\n";
+      if (IsUsable(opcode))
+        std::cout << instructions_.getName(opcode).str() << " = " << opcode << ",\n";
     }
     std::cout << "};\nenum Register : uint16_t {\n";
     for (uint32_t reg = 1; reg < registers_.getNumRegs(); ++reg) {
@@ -58,7 +59,8 @@ class Table {
   void PrintRows() const {
     for (const OpcodeInfo& row : rows_) {
       std::cout << '"' << std::oct;
-      for (const int byte : std::bit_cast<std::array<uint8_t, sizeof row>>(row)) std::cout << '\\' << byte;
+      for (const int byte : std::bit_cast<std::array<uint8_t, sizeof row>>(row))
+        std::cout << '\\' << byte;
       std::cout << "\"\n";
     }
   }
@@ -66,8 +68,8 @@ class Table {
  private:
   bool IsUsable(uint32_t opcode) const {
     const StringRef name = instructions_.getName(opcode);
-    return !instructions_.get(opcode).isPseudo() && !name.contains("_ND") && !name.contains("_NF") &&
-           !name.contains("_EVEX") && !name.contains("_REV");
+    return !instructions_.get(opcode).isPseudo() && !name.contains("_ND") &&
+           !name.contains("_NF") && !name.contains("_EVEX") && !name.contains("_REV");
   }
 
   Slot SlotOf(const llvm::MCOperandInfo& operand) const {
@@ -92,7 +94,8 @@ class Table {
     uint16_t mask = 0;
     for (const llvm::MCPhysReg reg : list) {
       for (const llvm::MCPhysReg whole : registers_.superregs_inclusive(reg)) {
-        if (llvm::is_contained({"RAX", "RBX", "RCX", "RDX", "RSI", "RDI"}, StringRef(registers_.getName(whole)))) {
+        if (llvm::is_contained({"RAX", "RBX", "RCX", "RDX", "RSI", "RDI"},
+                               StringRef(registers_.getName(whole)))) {
           mask |= 1 << registers_.getEncodingValue(whole);
         }
       }
@@ -101,7 +104,8 @@ class Table {
   }
 
   bool HasFlags(llvm::ArrayRef<llvm::MCPhysReg> list) const {
-    return llvm::any_of(list, [&](auto reg) { return StringRef(registers_.getName(reg)) == "EFLAGS"; });
+    return llvm::any_of(list,
+                        [&](auto reg) { return StringRef(registers_.getName(reg)) == "EFLAGS"; });
   }
 
   void Describe(uint32_t opcode) {
@@ -112,7 +116,8 @@ class Table {
     size_t count = 0;
     for (uint32_t i = 0; i < desc.getNumOperands() && count < row.slots.size(); ++i) {
       const llvm::MCOperandInfo& operand = desc.operands()[i];
-      if (operand.OperandType == llvm::MCOI::OPERAND_MEMORY || (name.starts_with("LEA") && i == 1)) {
+      if (operand.OperandType == llvm::MCOI::OPERAND_MEMORY ||
+          (name.starts_with("LEA") && i == 1)) {
         row.slots[count++] = Slot::kMemory;
         row.flags |= kHasMemory;
         i += kAddressOperands - 1;
@@ -126,7 +131,8 @@ class Table {
     if (HasFlags(desc.implicit_defs()) || desc.isCall()) row.flags |= kWritesFlags;
     if (name[0] != 'V') row.flags |= kNeedsAlignment;
     const StringRef legacy = name.drop_front(name[0] == 'V' ? 1 : 0);
-    if (!name.contains("_Int") && StartsWithAny(legacy, {"CVTSI", "CVTUSI", "CVTSS2SD", "CVTSD2SS", "SQRTS", "ROUNDS"})) {
+    if (!name.contains("_Int") &&
+        StartsWithAny(legacy, {"CVTSI", "CVTUSI", "CVTSS2SD", "CVTSD2SS", "SQRTS", "ROUNDS"})) {
       row.flags |= name[0] == 'V' ? kWaitsForDef | kPassesThrough : kWaitsForDef;
     }
     row.implicit_uses = GeneralRegisters(desc.implicit_uses());
@@ -180,7 +186,8 @@ class Table {
     const std::string rest = vex.substr(suffix);
     const std::vector<Slot> shape = Shape(row);
     if (stem.ends_with('Z')) {
-      row.vector_forms = {Find({stem + "128" + rest}, shape), Find({stem + "256" + rest}, shape), Find({vex}, shape)};
+      row.vector_forms = {Find({stem + "128" + rest}, shape), Find({stem + "256" + rest}, shape),
+                          Find({vex}, shape)};
     } else {
       row.vector_forms = {Find({vex}, shape), Find({stem + "Y" + rest}, shape),
                           Find({stem + "Z" + rest, stem + "QZ" + rest}, shape)};
@@ -200,7 +207,8 @@ class Table {
     if (!shape.empty() && shape.back() == Slot::kImmediate) {
       row.short_form = Find({name + "8", StringRef(name).drop_back(2).str() + "8"}, shape);
       if (!name.ends_with("i") && !name.ends_with("i32")) row.short_form = 0;
-    } else if (!shape.empty() && IsGeneral(shape.back()) && name.ends_with('r') && !name.starts_with("MOV32rr") && !name.starts_with("MOV64rr")) {
+    } else if (!shape.empty() && IsGeneral(shape.back()) && name.ends_with('r') &&
+               !name.starts_with("MOV32rr") && !name.starts_with("MOV64rr")) {
       std::vector<Slot> wanted = shape;
       wanted.back() = Slot::kImmediate;
       const std::string stem = StringRef(name).drop_back().str();

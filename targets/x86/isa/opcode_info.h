@@ -40,8 +40,8 @@ enum OpcodeFlag : uint16_t {
   kWritesFlags = 1 << 4,
   kHasMemory = 1 << 5,
   kNeedsAlignment = 1 << 6,  // A vector in memory must be aligned.
-  kPassesThrough = 1 << 7,   // The second slot only gives the result's upper lanes: it is no source.
-  kWaitsForDef = 1 << 8,     // It depends on the register that it writes, to no purpose.
+  kPassesThrough = 1 << 7,  // The second slot only gives the result's upper lanes: it is no source.
+  kWaitsForDef = 1 << 8,    // It depends on the register that it writes, to no purpose.
 };
 
 // Forms are other opcodes; 0 where there is none.

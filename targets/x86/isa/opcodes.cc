@@ -25,7 +25,8 @@ uint16_t McRegister(Reg physical, Slot slot) {
   }};
   static_assert(XMM15 == XMM0 + 15 && YMM15 == YMM0 + 15 && ZMM15 == ZMM0 + 15);
   const uint32_t number = NumberOf(physical) % kBankSize;
-  if (IsGeneral(slot)) return kGeneral[static_cast<size_t>(slot) - static_cast<size_t>(Slot::kR8)][number];
+  if (IsGeneral(slot))
+    return kGeneral[static_cast<size_t>(slot) - static_cast<size_t>(Slot::kR8)][number];
   if (slot == Slot::kZmm) return ZMM0 + number;
   return (slot == Slot::kYmm ? YMM0 : XMM0) + number;
 }

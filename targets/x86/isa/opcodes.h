@@ -17,12 +17,12 @@ namespace dagd::x86 {
 enum PseudoOpcode : uint16_t {
   kZeroVector = kFirstTargetOpcode,  // imm: bytes.
   kOnesVector,
-  kVectorMoveIf,    // def (tied) takes uses[1] if condition imm holds.
-  kTlsCall,         // The general-dynamic sequence for the location's symbol.
-  kProbeDownTo,     // Moves the stack pointer down to uses[0], touching each page.
-  kInlineAsm,       // imm: which of the function's.
+  kVectorMoveIf,  // def (tied) takes uses[1] if condition imm holds.
+  kTlsCall,       // The general-dynamic sequence for the location's symbol.
+  kProbeDownTo,   // Moves the stack pointer down to uses[0], touching each page.
+  kInlineAsm,     // imm: which of the function's.
   kReturn,
-  kTailCall,        // To the location's symbol, or else to r11.
+  kTailCall,  // To the location's symbol, or else to r11.
   kUnreachable,
 };
 
@@ -72,7 +72,8 @@ uint16_t McRegister(Reg physical, Slot slot);
 // Sets the opcode, and the flags and fixed registers that come with it.
 void SetOpcode(Inst& inst, uint16_t opcode);
 
-// RegisterFile::fold. It leaves a gap among the sources. The caller fills in an address's registers.
+// RegisterFile::fold. It leaves a gap among the sources. The caller fills in an address's
+// registers.
 bool FoldMemory(Inst& inst, uint32_t operand, const Location& location, uint32_t bytes);
 
 }  // namespace dagd::x86

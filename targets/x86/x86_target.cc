@@ -1,0 +1,105 @@
+#include "targets/x86/x86_target.h"
+
+#include <string>
+
+#include "dagcore/machine/allocator.h"
+#include "dagcore/machine/checker.h"
+#include "dagcore/machine/layout.h"
+#include "llvm/ADT/StringMap.h"
+#include "targets/x86/frame.h"
+#include "targets/x86/function_writer.h"
+#include "targets/x86/machine_view.h"
+#include "targets/x86/output/output.h"
+#include "targets/x86/peephole.h"
+#include "targets/x86/select/selector.h"
+
+namespace dagd {
+namespace x86 {
+namespace {
+
+class X86Target final : public Target {
+ public:
+  explicit X86Target(const Options& options) : options_(options), output_(options) {}
+
+  std::string_view DefaultDataLayout() const override {
+    return "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128";
+  }
+
+  const Subtarget& SubtargetFor(const Function& function) override {
+    std::unique_ptr<X86Subtarget>& subtarget = subtargets_[function.attributes];
+    if (subtarget == nullptr)
+      subtarget = std::make_unique<X86Subtarget>(options_, function.attributes);
+    return *subtarget;
+  }
+
+  std::string Compile(Function& function, const Subtarget& generic, StageClock& clock) override {
+    const auto& subtarget = static_cast<const X86Subtarget&>(generic);
+    Select(function, subtarget);
+    clock.Lap(Stage::kSelect);
+    Allocate(function, subtarget);
+    clock.Lap(Stage::kCleanUp);
+    WriteListing(function, subtarget);
+    std::string artifact = output_.Encode(function, listing_);
+    clock.Lap(Stage::kEncode);
+    return artifact;
+  }
+
+  DagView ViewMachineCode(Function& function, const Subtarget& generic, Stage stage,
+                          const SymbolNamer& names) override {
+    const auto& subtarget = static_cast<const X86Subtarget&>(generic);
+    Select(function, subtarget);
+    if (stage == Stage::kSelect) return ViewSelected(function.graph, selected_, names);
+    Allocate(function, subtarget);
+    WriteListing(function, subtarget);
+    return ViewListing(allocated_, listing_, [&](const ListingItem& item) {
+      return output_.Print(listing_, item, names);
+    });
+  }
+
+  std::string Assemble(const FlatModule& module, std::span<const FunctionArtifact> functions,
+                       bool whole_module) override {
+    return output_.Assemble(module, functions, whole_module);
+  }
+
+ private:
+  void Select(Function& function, const X86Subtarget& subtarget) {
+    flow_.Compute(function);
+    selector_.Run(function, flow_, subtarget, selected_, info_);
+  }
+
+  void Allocate(Function& function, const X86Subtarget& subtarget) {
+    const SelectedCode before = options_.verify ? selected_ : SelectedCode{};
+    allocator_.Run(function, flow_, MakeRegisterFile(function, info_, subtarget), selected_,
+                   allocated_);
+    if (options_.verify) CheckAllocation(function.graph, before, allocated_);
+  }
+
+  void WriteListing(const Function& function, const X86Subtarget& subtarget) {
+    frame_.Compute(function, info_, subtarget, allocated_);
+    Polish(allocated_);
+    layout_.Compute(allocated_, flow_.loops());
+    WriteFunction({function, subtarget, info_, allocated_, frame_, layout_.order()}, listing_);
+  }
+
+  Options options_;
+  llvm::StringMap<std::unique_ptr<X86Subtarget>> subtargets_;
+  ControlFlow flow_;
+  X86Selector selector_;
+  SelectedCode selected_;
+  FunctionInfo info_;
+  RegisterAllocator allocator_;
+  AllocatedCode allocated_;
+  Frame frame_;
+  BlockLayout layout_;
+  Listing listing_;
+  Output output_;
+};
+
+}  // namespace
+}  // namespace x86
+
+std::unique_ptr<Target> MakeX86Target(const Options& options) {
+  return std::make_unique<x86::X86Target>(options);
+}
+
+}  // namespace dagd
