@@ -19,6 +19,10 @@ bool WritesFlags(const Inst& inst) {
 }
 
 // An add or shift whose result is not where its operand was.
+bool BecomesLea(const Inst& inst) {
+  return inst.has(kMayUntie) && inst.has(kTied) && inst.def != inst.uses[0];
+}
+
 void TurnIntoLea(Inst& inst) {
   const bool is_wide = InfoOf(inst.opcode).slots[0] == Slot::kR64;
   const Reg first = std::exchange(inst.uses[0], kNoReg);
@@ -83,7 +87,7 @@ bool SetsFlagsFromResult(const Inst& inst, Slot width) {
     case X86::XOR32rr: case X86::XOR32ri: case X86::XOR32rm: case X86::XOR64rr: case X86::XOR64ri32: case X86::XOR64rm:
     case X86::NEG32r:  case X86::NEG64r:  case X86::BLSR32rr: case X86::BLSR64rr:
       // clang-format on
-      return !inst.has(kMayUntie) || inst.def == inst.uses[0];
+      return !BecomesLea(inst);
     case X86::SHR32ri:
     case X86::SHR64ri:
     case X86::SAR32ri:
@@ -102,8 +106,8 @@ Inst* FlagsSource(std::span<Inst> before, const Inst& test) {
     if (inst.def == test.uses[0] && !(inst.opcode == kCopyOpcode && inst.def == inst.uses[0])) {
       return SetsFlagsFromResult(inst, InfoOf(test.opcode).slots[0]) ? &inst : nullptr;
     }
-    const bool becomes_lea = inst.has(kMayUntie) && inst.def != inst.uses[0];
-    if (WritesFlags(inst) && !becomes_lea) return nullptr;
+    
+    if (WritesFlags(inst) && !BecomesLea(inst)) return nullptr;
   }
   return nullptr;
 }
@@ -122,7 +126,7 @@ void PolishBlock(std::vector<Inst>& insts, Range& range) {
     Inst& inst = block[i];
     if (DoesNothing(inst)) continue;
     if (inst.has(kOnlyZeroOrSign) && FlagsSource(block.first(i), inst) != nullptr) continue;
-    if (inst.has(kMayUntie) && inst.def != inst.uses[0]) {
+    if (BecomesLea(inst)) {
       TurnIntoLea(inst);
     } else if (inst.has(kMayUntie) && (inst.imm == 1 || inst.imm == -1)) {
       inst.opcode = StepOpcode(inst.opcode, inst.imm == 1);
