@@ -206,7 +206,10 @@ class Table {
     const size_t first = row.has(kHasDef) ? 1 : 0;
     if (!shape.empty() && shape.back() == Slot::kImmediate) {
       row.short_form = Find({name + "8", StringRef(name).drop_back(2).str() + "8"}, shape);
-      if (!name.ends_with("i") && !name.ends_with("i32")) row.short_form = 0;
+      // The byte instructions' short forms do not exist in 64-bit mode.
+      if ((!name.ends_with("i") && !name.ends_with("i32")) || name.ends_with("8ri") ||
+          name.ends_with("8mi"))
+        row.short_form = 0;
     } else if (!shape.empty() && IsGeneral(shape.back()) && name.ends_with('r') &&
                !name.starts_with("MOV32rr") && !name.starts_with("MOV64rr")) {
       std::vector<Slot> wanted = shape;
