@@ -4,6 +4,7 @@
 import argparse
 import concurrent.futures
 import dataclasses
+import difflib
 import itertools
 import os
 import re
@@ -86,6 +87,28 @@ def setting(source: Path, key: str) -> list[str]:
     return [word for line in lines for word in shlex.split(line)]
 
 
+def instructions(path: Path) -> list[str]:
+    """An object's code, less what an assembler may choose for itself.
+
+    That is padding, and so distances; the short form of a shift by one; and the order of a VEX
+    instruction's operands, where swapping them saves a byte.
+    """
+    text = run("objdump", "--disassemble", "--no-show-raw-insn", "--no-addresses", path)
+    text = re.sub(r" *[#<].*|-?0x[0-9a-f]+(?=\(%rip)", "", text)
+    text = re.sub(r"(\t(?:s[ah]|r[oc])[lr]\w? +)\$0x1,", r"\1", text)
+    return [
+        " ".join(sorted(re.split("[ ,]", line))) if line.startswith("v") else line
+        for line in re.findall(r"\t(.*)", text)
+        if not re.search(r"nop|%ax,%ax", line)
+    ]
+
+
+def require_same_code(first: Path, second: Path) -> None:
+    lines = difflib.unified_diff(instructions(first), instructions(second), lineterm="", n=1)
+    if difference := "\n".join(itertools.islice(lines, 2, 20)):
+        raise StepError(f"{first} and {second} hold different code\n{difference}")
+
+
 def missing_requirement(program: Path) -> str | None:
     if program.suffix == ".rs" and not shutil.which("rustc"):
         return "rustc"
@@ -119,16 +142,20 @@ class Job:
 
     def compile(self, source: Path, model: str) -> Path:
         build = self.build
-        target = self.folder / f"{source.name}.o"
-        output = target.with_suffix(".s") if build.assembler else target
-        options = [*OUTPUTS[build.output], *setting(source, "BACK END")]
+        options = setting(source, "BACK END")
         options.append("-relocation-model=" + ("static" if model == "static" else "pic"))
         if build.split_sections:
             options += ["-function-sections", "-data-sections"]
-        run(*self.compiler, self.to_ir(source, model), "-o", output, *options)
-        if build.assembler:
-            run(*ASSEMBLERS[build.assembler], output, "-o", target)
-        return target
+        command: list[str | Path] = [*self.compiler, self.to_ir(source, model), "-o"]
+        direct = self.folder / f"{source.name}.o"
+        run(*command, direct, *OUTPUTS["object"], *options)
+        if not build.assembler:
+            return direct
+        assembly, assembled = direct.with_suffix(".s"), direct.with_suffix(".s.o")
+        run(*command, assembly, *OUTPUTS[build.output], *options)
+        run(*ASSEMBLERS[build.assembler], assembly, "-o", assembled)
+        require_same_code(direct, assembled)
+        return assembled
 
     def link(self, output: Path, *inputs: str | Path) -> Path:
         flags = [f"-fuse-ld={self.build.linker}", "-Wl,--fatal-warnings"]
