@@ -21,8 +21,11 @@ constexpr timeval kInterruptionPeriod{.tv_usec = 50'000};
 constexpr int kSocketBufferBytes = 4 << 20;  // The kernel lowers it to net.core.wmem_max.
 
 // A sanitizer maps terabytes, which no memory limit would allow.
-constexpr bool kHasShadowMemory =
-    __has_feature(address_sanitizer) || __has_feature(thread_sanitizer);
+#if __has_feature(address_sanitizer) || __has_feature(thread_sanitizer)
+constexpr bool kHasShadowMemory = true;
+#else
+constexpr bool kHasShadowMemory = false;
+#endif
 
 absl::Status CannotStart(int error) {
   return absl::InternalError(absl::StrCat("cannot start a worker: ", std::strerror(error)));
