@@ -87,7 +87,7 @@ struct Inst {
   std::array<Reg, 5> uses{};  // Sources, then an address's base and index.
   RegMask fixed_uses = 0;
   RegMask clobbers = 0;
-  Location location;
+  Location location{};
   int64_t imm = 0;
   NodeId origin = kNone;
   uint32_t source = kNone;  // After allocation: the selected instruction that this is.

@@ -48,8 +48,8 @@ void BlockLayout::SkipEmptyBlocks() {
   for (BlockId block = count; block-- > 0;) {
     forwards_[block] = block;
     const MachineBlock& info = code_->blocks[block];
-    const bool is_header = info.loop != 0 && info.source == (*loops_)[info.loop].header;
-    if (block == 0 || is_header || info.insts.size != 1 ||
+    
+    if (block == 0 || info.is_loop_header || info.insts.size != 1 ||
         code_->terminator(block).opcode != kJumpOpcode) {
       continue;
     }
@@ -57,7 +57,7 @@ void BlockLayout::SkipEmptyBlocks() {
     const MachineBlock& next = code_->blocks[target];
     if (target > block) {
       forwards_[block] = forwards_[target];
-    } else if (next.loop != 0 && next.source == (*loops_)[next.loop].header) {
+    } else if (next.is_loop_header) {
       forwards_[block] = target;
     }
   }
@@ -73,7 +73,7 @@ void BlockLayout::Survey() {
     const MachineBlock& info = code_->blocks[block];
     BlockState& state = blocks_[block];
     state.reachable = true;
-    const bool is_header = info.loop != 0 && info.source == loops[info.loop].header;
+    const bool is_header = info.is_loop_header;
     if (is_header) loop_states_[info.loop].header = loop_states_[info.loop].cursor = block;
     const LoopId around = is_header ? loops[info.loop].parent : info.loop;
     const BlockId top = loop_states_[around].header;

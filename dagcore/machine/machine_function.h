@@ -48,6 +48,7 @@ struct MachineBlock {
   float frequency = 0;
   LoopId loop = 0;
   BlockId source = kNone;  // The DAG's block, unless this one holds an edge's moves.
+  bool is_loop_header = false;
 };
 
 // Blocks keep the DAG's order; one that holds an edge's moves follows the edge's source.

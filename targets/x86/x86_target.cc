@@ -5,6 +5,7 @@
 #include "dagcore/machine/allocator.h"
 #include "dagcore/machine/checker.h"
 #include "dagcore/machine/layout.h"
+#include "dagcore/machine/tail_merger.h"
 #include "llvm/ADT/StringMap.h"
 #include "targets/x86/frame.h"
 #include "targets/x86/function_writer.h"
@@ -77,6 +78,7 @@ class X86Target final : public Target {
   void WriteListing(const Function& function, const X86Subtarget& subtarget) {
     frame_.Compute(function, info_, subtarget, allocated_);
     Polish(allocated_);
+    tail_merger_.Run(allocated_);
     layout_.Compute(allocated_, flow_.loops());
     WriteFunction({function, subtarget, info_, allocated_, frame_, layout_.order()}, listing_);
   }
@@ -90,6 +92,7 @@ class X86Target final : public Target {
   RegisterAllocator allocator_;
   AllocatedCode allocated_;
   Frame frame_;
+  TailMerger tail_merger_;
   BlockLayout layout_;
   Listing listing_;
   Output output_;
