@@ -403,7 +403,7 @@ void Translator::AddHints(const llvm::Value& value, llvm::AttributeSet attribute
 void Translator::AddHints(const llvm::Instruction& instruction) {
   if (llvm::isa<llvm::LoadInst>(instruction)) AddHints(instruction, {});
   const auto* call = llvm::dyn_cast<llvm::CallBase>(&instruction);
-  if (call == nullptr || call == tail_call_ || call->isMustTailCall()) return;
+  if (call == nullptr || call->isMustTailCall()) return;
   llvm::AttributeSet attributes = call->getRetAttributes();
   if (const llvm::Function* callee = call->getCalledFunction()) {
     // Some intrinsics stand for their operand's node.
