@@ -137,6 +137,7 @@ class Combiner final : public Rewriter {
   NodeId ForwardStore(const StoreRecord& store, const Place& place, Type type);
   void RewriteStore(const NodeSpec& spec);
   void SimplifyStoredValue(StoreRecord& store);
+  void NarrowStore(StoreRecord& store);
   bool MayMerge(const StoreRecord& store) const;
   size_t MergeStores(std::span<StoreRecord> stores);
   void EmitStore(const StoreRecord& store);

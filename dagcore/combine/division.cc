@@ -15,6 +15,18 @@ using llvm::APInt;
 // Above this a multiplication is no shorter than a division.
 constexpr uint32_t kMaxMagicBits = 128;
 
+// Adds what makes a shift to the right round towards zero.
+NodeId BiasIfNegative(DagBuilder& builder, NodeId x, uint32_t shift) {
+  const Type type = builder.TypeOf(x);
+  const uint32_t bits = type.lane_bits();
+  if ((type == kI32 || type == kI64) && shift > 1 && shift < 32) {
+    const NodeId biased = builder.BinaryImm(Op::kAdd, x, LowMask(shift));
+    return builder.Select(builder.Compare(kSlt, x, builder.Const(type, 0)), biased, x);
+  }
+  const NodeId sign = builder.BinaryImm(Op::kAShr, x, bits - 1);
+  return builder.Binary(Op::kAdd, x, builder.BinaryImm(Op::kLShr, sign, bits - shift));
+}
+
 }  // namespace
 
 NodeId Combiner::DivideByConstant(const NodeSpec& spec) {
@@ -84,7 +96,13 @@ NodeId Combiner::UnsignedQuotient(NodeId x, const APInt& divisor) {
     return MultiplyHigh(BinaryImm(Op::kLShr, x, magic.PreShift), magic.Magic, false,
                         magic.PostShift);
   }
-  // The factor has one bit more than the type. Averaging adds it without overflow.
+  // The factor has one bit more than the type. Where no product holds that, averaging adds it.
+  if (const Type wide = 2 * bits < 32 ? kI32 : kI64;
+      !type.is_vector() && bits < 32 && Has(Op::kMul, wide)) {
+    const uint64_t factor = magic.Magic.getZExtValue() | 1ULL << bits;
+    const NodeId product = BinaryImm(Op::kMul, Resize(Op::kZExt, x, wide), factor);
+    return Make(Op::kTrunc, type, {BinaryImm(Op::kLShr, product, bits + magic.PostShift + 1)});
+  }
   const NodeId high = MultiplyHigh(x, magic.Magic, false, 0);
   const NodeId half_gap = BinaryImm(Op::kLShr, Binary(Op::kSub, x, high), 1);
   return BinaryImm(Op::kLShr, Binary(Op::kAdd, half_gap, high), magic.PostShift);
@@ -96,8 +114,7 @@ NodeId Combiner::SignedQuotient(NodeId x, const APInt& divisor) {
   if (const APInt magnitude = divisor.abs(); magnitude.isPowerOf2()) {
     NodeId quotient = x;
     if (const uint32_t shift = magnitude.logBase2(); shift != 0) {
-      const NodeId bias = BinaryImm(Op::kLShr, BinaryImm(Op::kAShr, x, bits - 1), bits - shift);
-      quotient = BinaryImm(Op::kAShr, Binary(Op::kAdd, x, bias), shift);
+      quotient = BinaryImm(Op::kAShr, BiasIfNegative(*this, x, shift), shift);
     }
     return divisor.isNegative() ? Binary(Op::kSub, Const(type, 0), quotient) : quotient;
   }

@@ -130,6 +130,41 @@ void Combiner::SimplifyStoredValue(StoreRecord& store) {
   store.access.type = TypeOf(simpler);
 }
 
+// Memory that is read, has some whole bytes replaced, and is written back, needs only those
+// written.
+void Combiner::NarrowStore(StoreRecord& store) {
+  const Node value = node(store.value);
+  if ((value.op != Op::kOr && value.op != Op::kAnd) || !value.type.is_scalar_int() ||
+      value.type != store.access.type || !held_stores_.empty()) {
+    return;
+  }
+  for (uint32_t side = 0; side < 2; ++side) {
+    const Node kept = value.op == Op::kAnd ? value : node(value.slots[side]);
+    if (kept.op != Op::kAnd || !AsConst(kept.slots[1]) || !CanReload(kept.slots[0])) continue;
+    const Node load = node(kept.slots[0]);
+    const uint64_t field = ~*AsConst(kept.slots[1]) & LowMask(value.type.bits());
+    const uint32_t first = std::countr_zero(field);
+    const uint32_t bits = std::popcount(field);
+    if (load.slots[0] != store.address || load.access().type != value.type || bits < 8 ||
+        first % bits != 0 || field != LowMask(bits) << first) {
+      continue;
+    }
+    const NodeId added = value.op == Op::kAnd ? Const(value.type, 0) : value.slots[1 - side];
+    const Type type = Type::Int(bits);
+    const uint8_t align_log2 =
+        std::min<uint32_t>(store.access.align_log2, std::countr_zero(first / 8));
+    if (!AllowsAccess(type, align_log2) || !IsZeroIn(added, ~field)) continue;
+    const NodeId piece =
+        Attempt([&] { return Resize(Op::kZExt, BinaryImm(Op::kLShr, added, first), type); });
+    if (piece == kNone) return;
+    store.address = Offset(store.address, first / 8);
+    store.value = piece;
+    store.access = {.type = type, .align_log2 = align_log2};
+    store.place = PlaceOf(store.address, store.access);
+    return;
+  }
+}
+
 // Holding other stores back would only keep their values in registers for longer.
 bool Combiner::MayMerge(const StoreRecord& store) const {
   const Node& value = node(store.value);
@@ -142,6 +177,7 @@ void Combiner::RewriteStore(const NodeSpec& spec) {
                     spec.access(), origin()};
   if (node(store.value).op == Op::kUndef) return;
   SimplifyStoredValue(store);
+  NarrowStore(store);
   const Place& place = store.place;
   const auto overlaps = [&](const StoreRecord& other) { return !AreDisjoint(other.place, place); };
 

@@ -1,8 +1,11 @@
 #include <gtest/gtest.h>
 
 #include "dagcore/combine/combiner.h"
+#include "dagcore/graph/view.h"
 #include "tests/dag/effort.h"
+#include "tests/dag/operations.h"
 #include "tests/dag/random_dag.h"
+#include "tests/dag/random_values.h"
 #include "tests/dag/test_subtarget.h"
 #include "tests/dag/type_sets.h"
 
@@ -16,6 +19,40 @@ TEST(CombineTest, RandomDagsKeepTheirResults) {
     Function combined = built;
     combiner.Run(combined, seed % 7 < 4 ? RichSubtarget() : SparseSubtarget());
     EXPECT_EQ(FindDifference(built, combined), "") << "seed " << seed;
+  }
+}
+
+// Each divisor of 8 bits, and samples of wider ones, with the dividends around its multiples.
+TEST(CombineTest, DivisionByConstants) {
+  Combiner combiner;
+  Random random(1);
+  for (const uint32_t bits : {8, 13, 16, 24, 32, 64, 128}) {
+    for (uint32_t i = 1; i < 256 * Effort(); ++i) {
+      const llvm::APInt divisor =
+          i < 256 && (bits == 8 || i % 2 == 0) ? llvm::APInt(bits, i) : random.EdgyBits(bits);
+      for (const Op op : OpsBetween(Op::kUDiv, Op::kSRem)) {
+        Function built;
+        DagBuilder builder;
+        const Type type = Type::Int(bits);
+        const NodeId x = BeginFunction(builder, built, {&type, 1})[0];
+        NodeId result = builder.Binary(op, x, builder.Const(type, divisor));
+        if (op >= Op::kURem && random.OneIn(2)) {
+          result = builder.Compare(random.Pick({kEq, kNe}), result, builder.Const(type, 0));
+        }
+        builder.Terminate({Op::kReturn, kNoType, {&result, 1}}, {});
+        builder.Finish();
+        Function combined = built;
+        combiner.Run(combined, RichSubtarget());
+        for (uint32_t run = 0; run < 32 && !divisor.isZero(); ++run) {
+          llvm::APInt value = random.EdgyBits(bits);
+          if (run % 4 != 0)
+            value -= (run % 8 < 4 ? value.urem(divisor) : value.srem(divisor)) + run % 2;
+          const Invocation invocation{.arguments = {{type, {Lane{value}}}}};
+          ASSERT_EQ(Mismatch(Interpret(built, invocation), Interpret(combined, invocation)), "")
+              << ViewDag(built, {}).text;
+        }
+      }
+    }
   }
 }
 

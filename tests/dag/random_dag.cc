@@ -31,6 +31,7 @@ class RandomFunction : public RandomValues {
     for (uint32_t i = 0; i < count; ++i) {
       // clang-format off
       switch (random_.Below(nesting < kMaxNesting ? 20 : 17)) {
+        case 6: UpdateField(); break;
         case 0: case 1: AccessScratch(); break;
         case 2: StoreRun(); break;
         case 3: Output(Keep(GatherBytes())); break;
@@ -112,6 +113,20 @@ class RandomFunction : public RandomValues {
       Store(Offset(to, i * type.bytes()), values[i], {.type = type});
       if (random_.OneIn(12)) AccessScratch();
     }
+  }
+
+  void UpdateField() {
+    const Type type = random_.Pick({kI16, kI32, kI64});
+    const NodeId address = Scratch(type.bytes());
+    const uint32_t first = random_.Below(type.bytes()) * 8;
+    const uint64_t field = LowMask(random_.Pick({7, 8, 8, 16, 32})) << first;
+    const NodeId old =
+        Load(type, random_.OneIn(8) ? Scratch(type.bytes()) : address, {.type = type});
+    if (random_.OneIn(4)) StoreRun();
+    NodeId added = BinaryImm(Op::kShl, Expression(type, 1), first);
+    if (!random_.OneIn(8)) added = BinaryImm(Op::kAnd, added, field);
+    const NodeId kept = BinaryImm(Op::kAnd, old, ~field);
+    Store(address, random_.OneIn(4) ? kept : Binary(Op::kOr, added, kept), {.type = type});
   }
 
   NodeId GatherBytes() {

@@ -195,7 +195,11 @@ std::vector<std::string> CheckFile(const std::string& path, const Rewrite& stage
 }
 
 bool Combine(RuleInstance& /*instance*/, Function& function, int line, Choices& /*choices*/) {
-  static const auto kSubtarget = MakeSubtarget();
+  static const auto kSubtarget = [] {
+    auto subtarget = MakeSubtarget();
+    subtarget->legality.Set(Action::kExpand, {Op::kCtpop}, subtarget->legality.types());
+    return subtarget;
+  }();
   static Combiner combiner;
   std::vector<uint32_t> lines;
   combiner.TraceRules(&lines);

@@ -109,3 +109,12 @@ define i32 @swap_bytes(i32 %x) {
   %all = or i32 %ab, %cd
   ret i32 %all
 }
+
+; CHECK-LABEL: function single_bit
+; CHECK-NOT: ctpop
+; CHECK: icmp ugt
+define i1 @single_bit(i64 %x) {
+  %count = call i64 @llvm.ctpop.i64(i64 %x)
+  %one = icmp eq i64 %count, 1
+  ret i1 %one
+}

@@ -110,3 +110,17 @@ define void @no_vector_registers(ptr %p) noimplicitfloat {
   store i64 0, ptr %q
   ret void
 }
+
+; CHECK-LABEL: function bit_field
+; CHECK-NOT: load
+; CHECK: [[BYTE:t[0-9]+]]: i8 = trunc t1
+; CHECK: store {{t[0-9]+}}, [[BYTE]], i8
+define void @bit_field(ptr %p, i32 %x) {
+  %old = load i32, ptr %p
+  %kept = and i32 %old, -65281
+  %shifted = shl i32 %x, 8
+  %field = and i32 %shifted, 65280
+  %new = or i32 %kept, %field
+  store i32 %new, ptr %p
+  ret void
+}
