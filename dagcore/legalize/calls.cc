@@ -1,6 +1,6 @@
-// Values in the registers of a call. These are their usual ones, except that a vector that is
-// neither one register nor a power of two long goes lane by lane, and only the lowest bit of a
-// mask's lane counts.
+// Values in the registers of a call. These are their usual ones, except that a vector whose length
+// is no power of two goes lane by lane unless the next such length is legal, and that only the
+// lowest bit of a mask's lane counts.
 #include <algorithm>
 #include <bit>
 #include <string>
@@ -13,9 +13,8 @@ namespace {
 
 bool GoesByLane(const Lowering& b, Type type) {
   if (std::has_single_bit(type.lanes())) return false;
-  Layout layout = b.LayoutOf(type);
-  if (layout.form == Form::kSoftened) layout = b.LayoutOf(layout.part);
-  return layout.form == Form::kMask || layout.count > 1;
+  if (b.FormOf(type) == Form::kSoftened) type = type.AsInt();
+  return !b.legality().IsLegal(type.WithLanes(std::bit_ceil(type.lanes())));
 }
 
 void AppendPieces(const Lowering& b, Type type, Part piece, std::vector<Part>& parts) {

@@ -150,6 +150,10 @@ class Case:
 
     def operand(self, kind: Type) -> Value:
         """An input, or now and then a constant."""
+        if kind.lanes and self.rng.randrange(8) == 0:
+            first = self.emit(kind, f"insertelement {kind} poison, {self.input(kind.lane)}, i32 0")
+            zeros = f"{kind.ints(32)} zeroinitializer"
+            return self.emit(kind, f"shufflevector {first}, {kind} poison, {zeros}")
         if kind.float_name or self.rng.randrange(4):
             return self.input(kind)
         lanes = [_edgy_integer(self.rng, kind.bits) for _ in range(kind.count)]
@@ -170,6 +174,8 @@ class Case:
         self.output = value.type
         self.result = str(value)
         is_ordinary = all(kind.is_ordinary() for kind in [*self.inputs, self.output])
+        # llc returns the third and fourth of a vector's separate floats on the x87 stack.
+        is_ordinary &= not (self.output.float_name and self.output.lanes in (3, 5, 7))
         self.by_value = is_ordinary and self.rng.randrange(3) == 0
 
     def pick(self, words: str) -> str:
@@ -310,17 +316,64 @@ def _select(case: Case) -> None:
     case.finish("select", case.select(condition, case.input(kind), case.operand(kind)))
 
 
+def _shuffle_mask(rng: random.Random, lanes: int, count: int) -> list[int]:
+    """Often the same in each group of lanes, or moving several lanes as one."""
+    first, step = rng.randrange(2 * lanes), rng.randrange(5)
+    group = rng.choice([2, 4, 8, 16, lanes])
+    pattern = [rng.randrange(group) + rng.choice([0, lanes]) for _ in range(group)]
+    half = rng.choice([0, lanes // 2])
+    pick: Callable[[int], int] = rng.choice(
+        [
+            lambda i: first + i * step,
+            lambda i: first % 2 + i * step,
+            lambda i: rng.randrange(2 * lanes),
+            lambda i: i + rng.choice([0, lanes]),
+            lambda i: half + i // 2 + i % 2 * lanes,
+            lambda i: i // group * group + pattern[i % group],
+            lambda i: i ^ group - 1,
+        ]
+    )
+    run = rng.choice([1, 1, 1, 2, 4])
+    reach = lanes * rng.choice([1, 2, 2])
+    picks = [pick(i) for i in range(count)]
+    return [(picks[i // run] * run + i % run) % reach for i in range(count)]
+
+
+def _shuffle(case: Case) -> None:
+    kind = case.some_type(case.rng.choice(LANE_COUNTS))
+    count = case.rng.choice([kind.lanes, kind.lanes, case.rng.choice(LANE_COUNTS)])
+    a = case.input(kind)
+    b = case.operand(kind) if case.rng.randrange(4) else case.constant(kind, 0)
+    picks = ", ".join(f"i32 {pick}" for pick in _shuffle_mask(case.rng, kind.lanes, count))
+    instruction = f"shufflevector {a}, {b}, <{count} x i32> <{picks}>"
+    case.finish("shufflevector", case.emit(replace(kind, lanes=count), instruction))
+
+
+def _masked(case: Case) -> None:
+    kind = case.some_type(case.rng.choice(LANE_COUNTS[:-3]))
+    kind = kind if kind.bits in (8, 16, 32, 64) else kind.ints(32)
+    slot = case.emit(Type(64), f"alloca {kind}")
+    case.lines.append(f"store volatile {case.input(kind)}, ptr {slot.name}")
+    place = f"ptr align 1 {slot.name}"
+    store, load = case.rng.choice([("store", "load"), ("compressstore", "expandload")])
+    operands = f"{case.input(kind)}, {place}, {case.input(kind.ints(1))}"
+    case.lines.append(f"call void @llvm.masked.{store}({operands})")
+    mask = case.input(kind.ints(1))
+    case.finish(f"masked.{load}", case.call(f"masked.{load}", kind, place, mask, case.operand(kind)))
+
+
 def _lanes(case: Case) -> None:
     kind = case.some_type(case.rng.choice(LANE_COUNTS))
     a = case.input(kind)
-    op = case.pick("extractelement insertelement shufflevector shufflevector reduce")
-    if op == "shufflevector":
-        count = case.rng.choice([kind.lanes, case.rng.choice(LANE_COUNTS)])
-        reach = kind.lanes * case.rng.choice([1, 2])
-        first, step = case.rng.randrange(reach), case.rng.randrange(4)
-        picks = [first + i * step if step < 3 else case.rng.getrandbits(9) for i in range(count)]
-        mask = f"<{count} x i32> <" + ", ".join(f"i32 {pick % reach}" for pick in picks) + ">"
-        value = case.emit(replace(kind, lanes=count), f"{op} {a}, {case.operand(kind)}, {mask}")
+    op = case.pick("extractelement insertelement build reduce")
+    if op == "build":
+        value = case.constant(kind, 0)
+        skipped = case.rng.choice([0, 0.5])
+        scalars = [case.input(kind.lane) for _ in range(case.rng.choice([1, 2, 3, 8]))]
+        for i in range(kind.lanes):
+            if case.rng.random() >= skipped:
+                scalar = case.rng.choice(scalars)
+                value = case.emit(kind, f"insertelement {value}, {scalar}, i32 {i}")
     elif op == "reduce" and kind.float_name:
         op = "vector.reduce." + case.pick("fadd fmul fminimum fmaximum")
         start = [] if op.endswith("imum") else [case.input(kind.lane)]
@@ -339,6 +392,6 @@ def _lanes(case: Case) -> None:
 
 def random_case(rng: random.Random) -> Case:
     case = Case(rng)
-    common = [_integer_arithmetic, _integer_intrinsic, _float_arithmetic, _conversion, _lanes]
-    rng.choice([*common, *common, _overflow, _bitcast, _select])(case)
+    common = [_integer_arithmetic, _integer_intrinsic, _float_arithmetic, _conversion, _shuffle]
+    rng.choice([*common, *common, _overflow, _bitcast, _select, _lanes, _masked])(case)
     return case

@@ -65,6 +65,7 @@ TEST(SignatureTest, ValuesTravelInLegalParts) {
   EXPECT_THAT(PartsOf(Type::Vector(kF32, 3), rich), ElementsAre("v4f32@0"));
   EXPECT_THAT(PartsOf(Type::Vector(kF32, 8), rich), ElementsAre("v4f32@0", "v4f32@16"));
   EXPECT_THAT(PartsOf(Type::Vector(kI64, 3), rich), ElementsAre("i64@0", "i64@8", "i64@16"));
+  EXPECT_THAT(PartsOf(Type::Vector(kI16, 3), rich), ElementsAre("i16@0", "i16@2", "i16@4"));
   EXPECT_THAT(PartsOf(Type::Vector(kF16, 4), rich), ElementsAre("v8i16@0"));
   EXPECT_THAT(PartsOf(Type::Vector(kI1, 4), rich), ElementsAre("v4i32@0"));
   EXPECT_THAT(PartsOf(Type::Vector(kI8, 2), SparseSubtarget()), ElementsAre("i16@0", "i16@1"));
