@@ -93,7 +93,11 @@ void InstructionWriter::AddMemory(const Inst& inst) {
     AddRegister(is_named && index == kNoReg ? X86::RIP : 0);
   }
   Add({.value = location.scale});
-  AddRegister(index == kNoReg ? 0 : McRegister(index, Slot::kR64));
+  if (index != kNoReg && IsVectorRegister(index)) {
+    AddRegister(McRegister(index, VectorSlot(inst.imm)));  // A gather's `imm` is its size.
+  } else {
+    AddRegister(index == kNoReg ? 0 : McRegister(index, Slot::kR64));
+  }
   Add(displacement);
   constexpr std::array<uint16_t, 3> kSegments = {0, X86::FS, X86::GS};
   AddRegister(kSegments[location.segment]);

@@ -47,7 +47,7 @@ void DeclareIntegers(Legality& table, const Features& has) {
             {kPointer});
   table.Set(kCustom, {kSpaceCast}, wide);
   table.Set(kLegal, {kFence, kPrefetch, kStackRestore, kVaStart, kTrap}, {kNoType});
-  table.Set(kCustom, {kVaCopy}, {kNoType});
+  table.Set(kCustom, {kVaCopy, kIntrinsic, kEffectIntrinsic}, {kNoType});
 }
 
 void DeclareFloatOperations(Legality& table, const Features& has, Type type) {

@@ -4,6 +4,7 @@
 
 #include "dagcore/support/error.h"
 #include "targets/x86/abi.h"
+#include "targets/x86/lower_intrinsics.h"
 #include "targets/x86/subtarget.h"
 
 namespace dagd::x86 {
@@ -107,6 +108,9 @@ class Lowering {
 }  // namespace
 
 NodeId X86Subtarget::Lower(DagBuilder& builder, const NodeSpec& spec) const {
+  if (spec.op == Op::kIntrinsic || spec.op == Op::kEffectIntrinsic) {
+    return LowerIntrinsic(builder, spec, *this);
+  }
   return Lowering(builder, *this).Lower(spec);
 }
 

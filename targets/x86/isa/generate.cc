@@ -220,6 +220,8 @@ class Table {
 
     // With memory these index a bit string, or ignore part of the immediate.
     if (row.has(kHasMemory) || StartsWithAny(name, {"BT", "INSERTPS", "VINSERTPS", "XCHG"})) return;
+    // With memory, the bit that suppresses exceptions asks for a broadcast.
+    if (name[0] == 'V' && StringRef(name).contains('b')) return;
     size_t source = 0;
     for (size_t i = first; i < shape.size() && source < row.load_forms.size(); ++i) {
       if (!IsAllocated(shape[i])) continue;

@@ -31,6 +31,10 @@ constexpr uint32_t SlotBytes(Slot slot) {
   constexpr std::array<uint8_t, 10> kBytes = {0, 1, 2, 4, 8, 4, 8, 16, 32, 64};
   return kBytes[static_cast<size_t>(slot)];
 }
+constexpr Slot VectorSlot(uint64_t bytes) {
+  if (bytes <= 16) return Slot::kXmm;
+  return bytes == 32 ? Slot::kYmm : Slot::kZmm;
+}
 
 enum OpcodeFlag : uint16_t {
   kHasDef = 1 << 0,  // The first slot is written.

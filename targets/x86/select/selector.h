@@ -66,6 +66,9 @@ inline constexpr Type kXmmType = Type::Vector(kI32, 4);
 // A vector of the same size with other lanes.
 constexpr Type Lanes(Type type, Type lane) { return Type::Vector(lane, type.bits() / lane.bits()); }
 
+// By its name in "jne" and the like.
+std::optional<Condition> ConditionNamed(std::string_view name);
+
 class X86Selector final : public Selector {
  public:
   void Run(Function& function, const ControlFlow& flow, const X86Subtarget& subtarget,
@@ -73,6 +76,7 @@ class X86Selector final : public Selector {
 
  private:
   friend class AsmSelector;
+  friend class IntrinsicSelector;
   friend class ShuffleSelector;
 
   Reg SelectNode(NodeId id) override;
@@ -236,8 +240,22 @@ class X86Selector final : public Selector {
                    function().shuffle_mask(root.type, root.imm));
   }
 
-  // intrinsics.cc and inline_asm.cc
+  // intrinsics.cc
   Reg SelectIntrinsic(const NodeSpec& root);
+  Reg TakeCondition(Condition condition, Type type);
+  Reg TakeRdxAndRax();
+
+  // machine_state.cc
+  Reg SelectMachineState(const NodeSpec& root);
+  Reg CompareAndExchangePair(const NodeSpec& root);
+  Reg TranslateRounding(const Operand& mode, uint64_t table);
+  Reg GetRounding();
+  Reg SetRounding(NodeId mode);
+  Reg InitTrampoline(const NodeSpec& root);
+  Reg NamedRegister(std::string_view name);
+  void AppendSequence(std::string_view text, bool reads_rax);
+
+  // inline_asm.cc
   Reg SelectAsm(NodeId id);
   void TakeAsmResults(NodeId id);
 
