@@ -24,8 +24,10 @@ void Loops::Compute(const Graph& graph, const Dominators& dominators) {
   std::iota(enclosing_.begin(), enclosing_.end(), 0);
   for (LoopId loop = size(); loop-- > 1;) CollectBlocks(graph, dominators, loop);
 
+  for (const LoopId loop : innermost_) ++loops_[loop].num_blocks;
   for (LoopId loop = size(); loop-- > 1;) {
     Loop& parent = loops_[loops_[loop].parent];
+    parent.num_blocks += loops_[loop].num_blocks;
     parent.scope.size += loops_[loop].scope.size;
     parent.height = std::max(parent.height, loops_[loop].height + 1);
     parent.last = std::max(parent.last, loops_[loop].last);

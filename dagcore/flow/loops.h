@@ -18,7 +18,10 @@ struct Loop {
   LoopId parent = 0;
   uint32_t depth = 0;
   uint32_t height = 0;  // 0 for an innermost loop.
+  uint32_t num_blocks = 0;
   Scope scope;
+
+  bool is_contiguous() const { return last - header + 1 == num_blocks; }
 };
 
 class Loops {

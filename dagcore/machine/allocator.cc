@@ -16,6 +16,10 @@ constexpr float kUnspillable = std::numeric_limits<float>::infinity();
 constexpr uint32_t kMaxEvictions = 3;
 constexpr uint32_t kMaxRegionSplits = 3;
 constexpr uint32_t kMaxVictimSegments = 64;
+// An interval is sparse with this many positions for each use. Such intervals get full attention
+// only up to a total length that is proportional to the function's.
+constexpr uint32_t kSparseGap = 512;
+constexpr int64_t kSparseWorkForEachInst = 256;
 
 }  // namespace
 
@@ -28,7 +32,8 @@ class RegisterAllocator::Impl {
     a_.file = &file;
     a_.code = &code;
     a_.live.Compute(function.graph, flow, code, /*merge=*/!file.returns_twice);
-    a_.occupancy.Reset(code);
+    a_.occupancy.Reset(code, file.allocatable);
+    sparse_budget_ = kSparseWorkForEachInst * static_cast<int64_t>(code.insts.size());
     a_.used_registers = a_.occupancy.fixed_anywhere();
     a_.placements.assign(a_.live.variables.size(), Placement{});
     splitter_is_ready_ = false;
@@ -63,9 +68,9 @@ class RegisterAllocator::Impl {
       interval.variable = index;
       interval.segments = variable.segments;
       interval.uses = variable.uses;
-      const uint32_t length = Weigh(interval);
+      Weigh(interval);
       if (variable.spans_blocks) {
-        long_ranges_.push_back(uint64_t{~length} << 32 | id);
+        long_ranges_.push_back(uint64_t{~interval.length} << 32 | id);
       } else {
         short_ranges_.push_back(id);
       }
@@ -74,8 +79,7 @@ class RegisterAllocator::Impl {
   }
 
   // The weight is the memory traffic that a register saves, for each position that it is held.
-  // Returns the length.
-  uint32_t Weigh(Interval& interval) const {
+  void Weigh(Interval& interval) const {
     const Variable& variable = a_.live.variables[interval.variable];
     uint32_t length = 0;
     for (const Segment& segment : a_.segments(interval)) length += segment.end - segment.begin;
@@ -87,7 +91,13 @@ class RegisterAllocator::Impl {
     constexpr uint32_t kLengthBias =
         50;  // So that chance differences in tiny lengths do not count.
     interval.weight = traffic / static_cast<float>(length + kLengthBias);
-    return length;
+    interval.length = length;
+  }
+
+  bool CanAfford(const Interval& interval) {
+    if (interval.length / kSparseGap <= interval.uses.size) return true;
+    sparse_budget_ -= interval.length;
+    return sparse_budget_ > 0;
   }
 
   void Place(uint32_t id) {
@@ -96,7 +106,7 @@ class RegisterAllocator::Impl {
   }
 
   void PlaceOne(uint32_t id) {
-    if (TryFree(id) || (a_.intervals[id].evictions < kMaxEvictions && TryEvict(id))) return;
+    if (TryFree(id) || TryEvict(id)) return;
     if (a_.intervals[id].progress == Progress::kSingleUse) {
       Unsupported("an instruction that needs more registers than there are");
     }
@@ -165,6 +175,7 @@ class RegisterAllocator::Impl {
   bool TryEvict(uint32_t id) {
     const Interval& interval = a_.intervals[id];
     const Variable& variable = a_.live.variables[interval.variable];
+    if (interval.evictions >= kMaxEvictions || !CanAfford(interval)) return false;
     RegMask candidates = a_.file->allocatable & BankMask(variable.bank);
     for (const Segment& segment : a_.segments(interval)) {
       candidates &= ~a_.occupancy.Fixed(variable.bank, segment);
@@ -219,6 +230,10 @@ class RegisterAllocator::Impl {
     a_.placements[interval.variable].is_split = true;
     if (!std::exchange(splitter_is_ready_, true)) splitter_.StartFunction();
     if (interval.uses.size == 0) return;
+    if (!CanAfford(interval)) {
+      Spill(interval);
+      return;
+    }
     splitter_.Analyze(interval);
 
     const uint32_t first = a_.intervals.size();
@@ -267,6 +282,7 @@ class RegisterAllocator::Impl {
   Splitter splitter_{a_};
   Resolver resolver_{a_};
   bool splitter_is_ready_ = false;
+  int64_t sparse_budget_ = 0;
   std::vector<uint64_t> long_ranges_;
   std::vector<uint32_t> short_ranges_;
   std::vector<uint32_t> evicted_;

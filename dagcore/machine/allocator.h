@@ -28,6 +28,7 @@ struct Interval {
   uint32_t variable = 0;
   Range segments;
   Range uses;
+  uint32_t length = 0;
   float weight = 0;
   Reg reg = kNoReg;
   Progress progress = Progress::kWhole;

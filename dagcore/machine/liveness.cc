@@ -27,6 +27,7 @@ void Liveness::Compute(const Graph& graph, const ControlFlow& flow, SelectedCode
   inst_blocks_.resize(code.insts.size());
   live_blocks_.assign(graph.blocks.size() / 64 + 1, 0);
   live_ends_.resize(graph.blocks.size());
+  covered_for_.assign(flow.loops().size(), kNone);
 
   for (BlockId block = 0; block < graph.blocks.size(); ++block) ScanBlock(block);
   for (uint32_t i = 0; i < count; ++i) {
@@ -92,11 +93,25 @@ void Liveness::BuildSegments(uint32_t index) {
   Value& value = values_[index];
   Variable& variable = variables[index];
   variable.segments.begin = segments.size();
+  const Loops& loops = flow_->loops();
+  const LoopId home = loops.of(value.block);
   BlockId last = value.block;
   auto reach = [&](BlockId block, Position end) {
     if (block == value.block) {
       value.end = end;
       return;
+    }
+    // A value from outside a loop is live in all of it or in none.
+    LoopId whole = 0;
+    for (LoopId loop = loops.of(block); !loops.Encloses(loop, home); loop = loops[loop].parent) {
+      if (covered_for_[loop] == index) return;
+      if (!loops[loop].is_contiguous()) continue;
+      covered_for_[loop] = index;
+      whole = loop;
+    }
+    if (whole != 0) {
+      block = loops[whole].header;
+      end = BlockEnd(loops[whole].last);
     }
     uint64_t& word = live_blocks_[block / 64];
     const uint64_t bit = uint64_t{1} << (block % 64);

@@ -103,6 +103,7 @@ class Liveness {
   std::vector<uint32_t> copies_;       // Instructions that copy or overwrite a virtual register.
   std::vector<uint64_t> live_blocks_;  // A bit for each block, for one value at a time.
   std::vector<Position> live_ends_;
+  std::vector<uint32_t> covered_for_;  // For each loop: the last value found live throughout it.
   std::vector<BlockId> stack_;
 };
 

@@ -4,7 +4,8 @@
 
 namespace dagd {
 
-void Occupancy::Reset(const SelectedCode& code) {
+void Occupancy::Reset(const SelectedCode& code, RegMask allocatable) {
+  allocatable_ = allocatable;
   positions_ = ReadPosition(code.insts.size());
   const size_t words = positions_ / 64 + 1;
   fixed_.assign(words, Row{});
@@ -62,16 +63,21 @@ void Occupancy::MarkFixed(uint32_t reg, Segment segment) {
   });
 }
 
-RegMask Occupancy::Scan(const std::vector<Row>& rows, uint32_t bank, Segment segment) {
+RegMask Occupancy::Scan(const std::vector<Row>& rows, uint32_t bank, Segment segment) const {
   const uint32_t first = bank * kBankSize;
   std::array<uint64_t, kBankSize> taken{};
+  auto as_mask = [&] {
+    RegMask mask = 0;
+    for (uint32_t i = 0; i < kBankSize; ++i) mask |= static_cast<RegMask>(taken[i] != 0) << i;
+    return mask << first;
+  };
+  uint32_t words = 0;
   ForEachWord(segment, [&](uint32_t word, uint64_t bits) {
     for (uint32_t i = 0; i < kBankSize; ++i) taken[i] |= rows[word][first + i] & bits;
-    return true;
+    // Under pressure a long segment's answer is known early.
+    return ++words % 8 != 0 || (allocatable_ & BankMask(bank) & ~as_mask()) != 0;
   });
-  RegMask mask = 0;
-  for (uint32_t i = 0; i < kBankSize; ++i) mask |= static_cast<RegMask>(taken[i] != 0) << i;
-  return mask << first;
+  return as_mask();
 }
 
 void Occupancy::Take(uint32_t reg, Segment segment, uint32_t owner) {

@@ -14,7 +14,7 @@ namespace dagd {
 class Occupancy {
  public:
   // Starts with the registers that the instructions name or clobber.
-  void Reset(const SelectedCode& code);
+  void Reset(const SelectedCode& code, RegMask allocatable);
 
   // The bank's registers that are taken anywhere in the segment.
   RegMask Busy(uint32_t bank, Segment segment) const { return Scan(busy_, bank, segment); }
@@ -66,7 +66,7 @@ class Occupancy {
     visit(last, bits & ~uint64_t{0} >> (63 - (segment.end - 1) % 64));
   }
 
-  static RegMask Scan(const std::vector<Row>& rows, uint32_t bank, Segment segment);
+  RegMask Scan(const std::vector<Row>& rows, uint32_t bank, Segment segment) const;
   size_t OwnerSlot(uint32_t reg, Position position) const {
     return size_t{reg} * positions_ + position;
   }
@@ -81,6 +81,7 @@ class Occupancy {
   size_t owners_size_ = 0;
   uint32_t positions_ = 0;
   RegMask fixed_anywhere_ = 0;
+  RegMask allocatable_ = 0;
 };
 
 }  // namespace dagd
