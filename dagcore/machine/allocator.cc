@@ -94,8 +94,12 @@ class RegisterAllocator::Impl {
     interval.length = length;
   }
 
+  static bool IsSparse(const Interval& interval) {
+    return interval.length / kSparseGap > interval.uses.size;
+  }
+
   bool CanAfford(const Interval& interval) {
-    if (interval.length / kSparseGap <= interval.uses.size) return true;
+    if (!IsSparse(interval)) return true;
     sparse_budget_ -= interval.length;
     return sparse_budget_ > 0;
   }
@@ -139,6 +143,7 @@ class RegisterAllocator::Impl {
   bool TryFree(uint32_t id) {
     const Interval& interval = a_.intervals[id];
     const Variable& variable = a_.live.variables[interval.variable];
+    if (sparse_budget_ <= 0 && IsSparse(interval)) return false;
     RegMask free = a_.file->allocatable & BankMask(variable.bank);
     auto try_hint = [&](Reg reg) {
       if (reg == kNoReg || (free & MaskOf(reg)) == 0 || !IsFree(interval, reg)) return false;
