@@ -15,9 +15,10 @@ namespace {
 using Kind = Version::Kind;
 
 constexpr uint32_t kExactSteps = 3;  // A loop's phi changes this often before it is widened.
-// A counter loses a bit in each round. Phis that still change after this many become unknown,
-// which bounds the work for each version.
+// A counter loses a bit in each round. Phis that still change after this many become unknown. If
+// that does not end it all loops' phis do, which bounds the work for each version.
 constexpr uint32_t kMaxGrowingRounds = 200;
+constexpr uint32_t kLastRound = 300;
 constexpr uint32_t kShrinkingRounds = 4;
 constexpr size_t kMaxWeighedInputs = 16;
 
@@ -106,12 +107,14 @@ void ValueAnalysis::Grow() {
   std::vector<bool> stale(facts_.size(), true);
   std::vector<uint32_t> steps(facts_.size());
   for (uint32_t round = 0; std::find(stale.begin(), stale.end(), true) != stale.end(); ++round) {
-    if (round == kMaxGrowingRounds) stale.assign(stale.size(), true);
-    Round(stale, [&](VersionId id, LaneFacts computed) -> LaneFacts {
+    if (round == kLastRound) stale.assign(stale.size(), true);
+    Round(stale, [&](VersionId id, LaneFacts computed) {
       if (!HasBackEdge(id)) return computed;
-      if (round >= kMaxGrowingRounds) return {{Fact::Unknown(WidthOf(id))}};
-      if (++steps[id] <= kExactSteps) return Either(facts_[id], computed, std::bit_or());
-      return Either(facts_[id], computed, std::mem_fn(&Fact::Widened));
+      const LaneFacts grown = ++steps[id] <= kExactSteps
+                                  ? Either(facts_[id], computed, std::bit_or())
+                                  : Either(facts_[id], computed, std::mem_fn(&Fact::Widened));
+      const bool gives_up = round >= (grown == facts_[id] ? kLastRound : kMaxGrowingRounds);
+      return gives_up ? LaneFacts{{Fact::Unknown(WidthOf(id))}} : grown;
     });
   }
 }

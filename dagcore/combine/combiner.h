@@ -82,6 +82,10 @@ class Combiner final : public Rewriter {
   bool IsConstant(NodeId id) const {
     return node(id).op == Op::kConst || node(id).op == Op::kWideConst;
   }
+  // Whether instructions are likely to take it as an immediate.
+  static bool IsSmall(uint64_t value, uint32_t bits) {
+    return SignExtend(value, bits) == SignExtend(SignExtend(value, bits), 32);
+  }
   uint32_t Width(NodeId id) const { return TypeOf(id).lane_bits(); }
   bool IsLegal(Type type) const { return subtarget_->legality.IsLegal(type); }
   // Whether the target has a better way than the generic expansion.

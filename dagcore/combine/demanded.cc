@@ -1,5 +1,6 @@
 // Simplifies a value for a user that reads only some of its bits or lanes. Other users keep the old
 // node, so only nodes with one user are rebuilt.
+#include <algorithm>
 #include <array>
 #include <bit>
 
@@ -59,6 +60,10 @@ NodeId Combiner::DropIdleOperation(NodeId id, uint64_t mask) {
 NodeId Combiner::DemandBits(NodeId id, uint64_t mask, uint32_t depth) {
   const Node value = node(id);
   const uint32_t width = value.type.lane_bits();
+  if (value.op == Op::kConst && !value.type.is_vector() && !IsSmall(value.imm, width)) {
+    const uint64_t shorter = SignExtend(value.imm, std::max<uint32_t>(std::bit_width(mask), 1));
+    return IsSmall(shorter, width) ? Const(value.type, shorter) : kNone;
+  }
   if (width > 64 || depth > kMaxDepth || !IsLaneWise(value.op)) return kNone;
   if (const NodeId same = IsLocal(id) ? DropIdleOperation(id, mask) : kNone; same != kNone) {
     const NodeId simpler = Foldable(id) ? DemandBits(same, mask, depth + 1) : kNone;

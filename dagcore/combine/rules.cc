@@ -15,10 +15,6 @@ uint64_t SignBit(uint32_t bits) { return 1ULL << (bits - 1); }
 uint64_t Negated(uint64_t value, uint32_t bits) { return -value & LowMask(bits); }
 // The number of ones in a mask of low bits; 0 for any other value.
 uint32_t MaskWidth(uint64_t value) { return (value & (value + 1)) == 0 ? std::popcount(value) : 0; }
-// Whether instructions are likely to take it as an immediate.
-bool IsSmall(uint64_t value, uint32_t bits) {
-  return SignExtend(value, bits) == SignExtend(SignExtend(value, bits), 32);
-}
 
 IntCond IntCondOf(uint64_t imm) { return static_cast<IntCond>(imm); }
 FloatCond FloatCondOf(uint64_t imm) { return static_cast<FloatCond>(imm); }

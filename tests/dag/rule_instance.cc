@@ -91,7 +91,7 @@ class Instantiator : public DagBuilder {
       if (!term.name.empty() && id != kNone) nodes_[term.name] = id;
       return id;
     }
-    if (int64_t literal = 0; !llvm::StringRef(term.head).getAsInteger(10, literal)) {
+    if (int64_t literal = 0; !llvm::StringRef(term.head).getAsInteger(0, literal)) {
       return Const(type, literal);
     }
     if (term.head == "_") return Variable(type);

@@ -134,3 +134,31 @@ define i1 @choices(ptr %p, ptr %q) {
   %same = icmp eq i32 %differs, 0
   ret i1 %same
 }
+
+; The wide counter would take too many rounds, which costs the other phi nothing.
+; CHECK-LABEL: function wide_counter
+; CHECK: %even i8 ???????0
+define void @wide_counter(i1 %more) {
+  br label %loop
+loop:
+  %wide = phi i512 [0, %0], [%wider, %loop]
+  %even = phi i8 [0, %0], [%next, %loop]
+  %wider = add i512 %wide, 1
+  %next = add i8 %even, 2
+  br i1 %more, label %loop, label %done
+done:
+  ret void
+}
+
+; CHECK-LABEL: function cannot_be_poison
+; CHECK: %bytes i8 ??????00
+define void @cannot_be_poison(i8 %end, i8 %begin) {
+  %bytes = sub i8 %end, %begin
+  %count = lshr exact i8 %bytes, 2
+  %few = icmp ult i8 %count, 5
+  br i1 %few, label %yes, label %no
+yes:
+  ret void
+no:
+  unreachable
+}
