@@ -27,7 +27,10 @@ void Combiner::TraceBytes(NodeId id, std::span<ByteSource> bytes, uint32_t& budg
     }
     return;
   }
-  if (budget > 0 && Foldable(id) && TraceOperation(graph().spec(id), bytes, --budget)) return;
+  if (budget > 0 && Foldable(id)) {
+    --budget;
+    if (TraceOperation(graph().spec(id), bytes, budget)) return;
+  }
   for (uint32_t i = 0; i < bytes.size(); ++i) bytes[i] = {id, i};
 }
 
