@@ -244,6 +244,9 @@ class Legalizer::Pass final : public legalize::Lowering {
         return Intern({original.op, kNoType, operands, original.flags, original.imm});
       }
     }
+    if (original.type.is_vector() && has_illegal_types_) {
+      if (const NodeId idiom = TryIdiom(*this, old_id); idiom != kNone) return idiom;
+    }
     if (IsLongInsert(old_id)) return IsChainLink(old_id) ? kNone : RewriteInserts(old_id);
     const NodeSpec spec = MapSpec(old_id);
     if (!has_illegal_types_ && ActionFor(graph(), spec) == Action::kLegal) return Intern(spec);

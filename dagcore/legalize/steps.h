@@ -26,6 +26,9 @@ NodeId TrySimplify(Lowering& b, const NodeSpec& spec);
 NodeId TryExpandByRule(Lowering& b, const NodeSpec& spec);
 NodeId TryPromote(Lowering& b, const NodeSpec& spec, Type wide);
 
+// idioms.cc: for a vector node of the old graph.
+NodeId TryIdiom(Lowering& b, NodeId old_id);
+
 // wide_integers.cc: operations on expanded integers.
 NodeId TryExpandWide(Lowering& b, const NodeSpec& spec);
 

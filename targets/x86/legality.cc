@@ -103,8 +103,9 @@ void DeclareIntegerVector(Legality& table, const Features& has, Type type, bool 
   allow(lane == 16 || lane == 32, {kMulHighU});
   allow(lane == 16 || (lane == 32 && has.sse41), {kMulHighS});
   allow(lane == 64 ? evex : has.sse41 || lane == 8, {kUMin, kUMax});
-  allow(lane == 64 ? evex : has.sse41 || lane == 16, {kSMin, kSMax});
-  allow(lane == 64 ? evex : has.ssse3, {kAbs});
+  allow(lane == 64 ? evex : has.sse41 || lane >= 16, {kSMin, kSMax});
+  allow(lane == 64 ? evex : has.ssse3 || lane == 32, {kAbs});
+  if (whole && lane >= 32) table.Set(kCustom, {kRotl, kRotr}, {type});
   allow(lane >= 32 && evex, {kRotl, kRotr});
   if (type.bits() == 512) table.Set(kSplit, {kMaskBits}, {type});
 }

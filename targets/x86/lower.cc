@@ -1,6 +1,7 @@
 // X86Subtarget::Lower: what lower.rules needs beside the builder.
 
 #include <algorithm>
+#include <vector>
 
 #include "dagcore/support/error.h"
 #include "targets/x86/abi.h"
@@ -38,6 +39,16 @@ class Lowering {
     return std::ranges::all_of(dag_.graph().operands(id), [&](NodeId lane) {
       return AsConst(lane) || node(lane).op == Op::kUndef;
     });
+  }
+
+  // To the right, modulo a lane's size.
+  NodeId RotateBytes(NodeId value, uint64_t distance) {
+    const Type type = node(value).type;
+    const uint32_t last = type.element().bytes() - 1;
+    std::vector<int32_t> mask(type.bytes());
+    for (uint32_t i = 0; i < mask.size(); ++i) mask[i] = (i & ~last) | ((i + distance) & last);
+    const NodeId bytes = dag_.Bitcast(value, Type::Vector(kI8, type.bytes()));
+    return dag_.Bitcast(dag_.Shuffle(bytes, bytes, mask), type);
   }
 
   // Shifts by half the width, a quarter and so on, in the lanes whose amount has that bit.

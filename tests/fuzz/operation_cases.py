@@ -359,7 +359,45 @@ def _masked(case: Case) -> None:
     operands = f"{case.input(kind)}, {place}, {case.input(kind.ints(1))}"
     case.lines.append(f"call void @llvm.masked.{store}({operands})")
     mask = case.input(kind.ints(1))
-    case.finish(f"masked.{load}", case.call(f"masked.{load}", kind, place, mask, case.operand(kind)))
+    name = f"masked.{load}"
+    case.finish(name, case.call(name, kind, place, mask, case.operand(kind)))
+
+
+def _widened(case: Case) -> None:
+    """Arithmetic in wider lanes, perhaps clamped and narrowed again, as vectorizers write it."""
+    narrow = Type(case.rng.choice([8, 16, 32]), case.rng.choice([2, 4, 8, 16, 32]))
+    wide = narrow.ints(min(narrow.bits * case.rng.choice([2, 2, 4]), 64))
+    half = 1 << narrow.bits - 1
+
+    def number(*choices: int) -> Value:
+        return case.constant(wide, case.rng.choice(choices))
+
+    def operand() -> Value:
+        if case.rng.randrange(4) == 0:
+            return case.input(wide)
+        return case.cast(case.pick("zext zext sext"), case.input(narrow), wide)
+
+    value = operand()
+    for step in (case.pick("mul add average distance shift clamp clamp mask") for _ in range(2)):
+        if step in ("mul", "add"):
+            other = operand() if case.rng.randrange(3) else number(3, 7, 9, -5, 1000)
+            value = case.binary(step, value, other)
+        elif step == "average":
+            value = case.binary("add", case.binary("add", value, number(1)), operand())
+            value = case.binary("lshr", value, number(1))
+        elif step == "distance":
+            value = case.call("abs", wide, case.binary("sub", value, operand()), "i1 false")
+        elif step == "shift":
+            amount = number(narrow.bits, narrow.bits - 1, wide.bits - narrow.bits, wide.bits - 1)
+            value = case.binary(case.pick("lshr ashr"), value, amount)
+        elif step == "clamp":
+            value = case.call("smax", wide, value, number(0, 0, -half, -half, -half - 1, 5))
+            high = number(half - 1, 2 * half - 1, half, 100)
+            value = case.call(case.pick("smin smin umin"), wide, value, high)
+        else:
+            flag = case.binary("icmp slt", value, operand())
+            value = case.binary("add", value, case.cast("zext", flag, wide))
+    case.finish("widened", case.cast("trunc", value, case.rng.choice([narrow, narrow, wide])))
 
 
 def _lanes(case: Case) -> None:
@@ -392,6 +430,7 @@ def _lanes(case: Case) -> None:
 
 def random_case(rng: random.Random) -> Case:
     case = Case(rng)
-    common = [_integer_arithmetic, _integer_intrinsic, _float_arithmetic, _conversion, _shuffle]
+    common = [_integer_arithmetic, _integer_intrinsic, _float_arithmetic, _conversion]
+    common += [_shuffle, _widened]
     rng.choice([*common, *common, _overflow, _bitcast, _select, _lanes, _masked])(case)
     return case

@@ -77,6 +77,7 @@ class X86Selector final : public Selector {
  private:
   friend class AsmSelector;
   friend class IntrinsicSelector;
+  friend class PackSelector;
   friend class ShuffleSelector;
 
   Reg SelectNode(NodeId id) override;
@@ -229,9 +230,15 @@ class X86Selector final : public Selector {
   Reg ShiftEachLane(const NodeSpec& root, uint16_t opcode);
   Reg MultiplyQuadwords(Type type, NodeId left, NodeId right);
   Reg MultiplyDoublewords(Type type, uint16_t opcode, NodeId left, NodeId right, uint32_t half);
+  Reg MultiplyWords(Type type, NodeId left, NodeId right);
   bool FitsLanes(NodeId id, uint32_t bits) const;
   NodeId NarrowLoad(NodeId vector, uint32_t bits) const;
   bool HasEvex(Type type) const { return has.avx512 && (type.bits() == 512 || has.avx512vl); }
+
+  // narrowing.cc
+  uint32_t TryPack(const NodeSpec& root);
+  bool HasZeroHighHalves(NodeId id) const;
+  bool HasSignedLowHalves(NodeId id) const;  // Each lane is its low half, sign-extended.
 
   // shuffle.cc. In a mask -1 is undefined.
   Reg Shuffle(Type type, const Operand& a, const Operand& b, std::span<const int32_t> mask);

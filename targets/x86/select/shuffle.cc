@@ -490,6 +490,19 @@ class ShuffleSelector {
     return Select(first, Select(a, b, Narrowed(lanes[1], kLaneBytes)), within);
   }
 
+  // Interleaving and its inverse work within lanes once the two middle quadwords change places.
+  Reg BySwappingMiddle(Reg a, Reg b, const Mask& mask) {
+    const auto swapped = [](int32_t i) { return ((i ^ i >> 1) & 8) != 0 ? i ^ 24 : i; };
+    const auto swap = [&](Reg reg) { return Emit(X86::VPERMQYri, reg, Immediate{0xd8}); };
+    const Mask before = MakeMask(32, [&](int32_t i) { return mask[swapped(i)]; });
+    if (RepeatedInLanes(before)) return swap(Select(a, b, before));
+    const Mask after =
+        MakeMask(32, [&](int32_t i) { return mask[i] < 0 ? kAny : swapped(mask[i]); });
+    if (!RepeatedInLanes(after)) return kNoReg;
+    const Reg first = swap(a);
+    return Select(first, a == b ? first : swap(b), after);
+  }
+
   Reg AcrossLanes(Reg a, Reg b, const Mask& mask) {
     const bool stays_in_lanes = Matches(mask, [&](int32_t i) {
       return mask[i] < 0 || mask[i] % bytes() / kLaneBytes == i / kLaneBytes ? mask[i] : kAny;
@@ -520,7 +533,8 @@ class ShuffleSelector {
     }
     Reg result = s_.HasEvex(type_) ? PermuteByTable(a, b, mask) : kNoReg;
     if (result == kNoReg && bytes() == 32 && has.avx2) {
-      result = ByMovingLanes(a, b, mask);
+      result = BySwappingMiddle(a, b, mask);
+      if (result == kNoReg) result = ByMovingLanes(a, b, mask);
       if (result == kNoReg) result = Separately(a, b, mask);
     }
     if (result != kNoReg) return result;

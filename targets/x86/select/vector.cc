@@ -231,6 +231,23 @@ Reg X86Selector::MultiplyDoublewords(Type type, uint16_t opcode, NodeId left, No
   return Emit(type, X86::PSHUFDri, gathered, Imm(0xd8));
 }
 
+// pmaddwd adds the product of the high words to that of the low ones, so one of them must be zero.
+Reg X86Selector::MultiplyWords(Type type, NodeId left, NodeId right) {
+  if (HasZeroHighHalves(right) || node(right).op == Op::kConst) std::swap(left, right);
+  if (HasZeroHighHalves(left)) return Emit(type, X86::PMADDWDrr, left, right);
+  const Node& value = node(left);
+  Reg low = kNoReg;
+  if (value.op == Op::kConst) {
+    low = R(Splat(type, value.imm & UINT16_MAX));
+  } else if (value.op == Op::kAShr && node(value.slots[1]).op == Op::kConst &&
+             node(value.slots[1]).imm == 16) {
+    low = Emit(type, X86::PSRLDri, R(value.slots[0]), Imm(16));
+  } else {
+    low = Emit(type, X86::PANDrr, left, Splat(type, UINT16_MAX));
+  }
+  return Emit(type, X86::PMADDWDrr, low, right);
+}
+
 // Whether each lane is known to be below 2 to the power of `bits`.
 bool X86Selector::FitsLanes(NodeId id, uint32_t bits) const {
   const Node& value = node(id);
@@ -264,8 +281,8 @@ Reg X86Selector::MultiplyQuadwords(Type type, NodeId left, NodeId right) {
                          node(value.slots[1]).imm == UINT32_MAX;
     return R(is_mask ? value.slots[0] : id);
   };
-  const bool small_left = FitsLanes(left, 32);
-  const bool small_right = FitsLanes(right, 32);
+  const bool small_left = FitsLanes(left, 32) || HasZeroHighHalves(left);
+  const bool small_right = FitsLanes(right, 32) || HasZeroHighHalves(right);
   if (!(small_left && small_right)) {
     if (has.sse41 && is_signed_half(left) && is_signed_half(right))
       return Emit(type, X86::PMULDQrr, left, right);
