@@ -193,6 +193,13 @@ NodeId ShiftDigits(Lowering& b, NodeId value, Type type) {
   return b.Select(b.TestImm(kSlt, bits, 0), b.Negate(size), size);
 }
 
+// For lanes that fit or do not matter. Vector units narrow more cheaply if they may saturate.
+NodeId NarrowByClamping(Lowering& b, NodeId value, bool is_signed, Type type) {
+  const uint64_t most = LowMask(type.lane_bits() - (is_signed ? 1 : 0));
+  const NodeId above = b.BinaryImm(Op::kSMax, value, is_signed ? ~most : 0);
+  return b.Make(Op::kTrunc, type, {b.BinaryImm(Op::kSMin, above, most)});
+}
+
 NodeId TryToInteger(Lowering& b, const NodeSpec& spec) {
   const NodeId value = spec.operands[0];
   const Type type = spec.type;
@@ -201,6 +208,10 @@ NodeId TryToInteger(Lowering& b, const NodeSpec& spec) {
   const auto by_wider = [&](Type lane) {
     return b.Make(Op::kTrunc, type, {Convert(b, Op::kFpToS, value, lane)});
   };
+  if (bits < 32 && bits >= 8 && b.Has(Op::kSMin, type.WithElement(kI32)) && type.is_vector() &&
+      (bits == 8 || spec.op == Op::kFpToS)) {
+    return NarrowByClamping(b, Convert(b, Op::kFpToS, value, kI32), spec.op == Op::kFpToS, type);
+  }
   if (bits < 32) return by_wider(kI32);
   if (IsHalf(from)) return b.Make(spec.op, type, {Convert(b, Op::kFpExt, value, kF32)});
   if (!type.is_vector() && bits < kWordBits) return by_wider(kWord);

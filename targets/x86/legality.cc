@@ -105,6 +105,7 @@ void DeclareIntegerVector(Legality& table, const Features& has, Type type, bool 
   allow(lane == 64 ? evex : has.sse41 || lane == 8, {kUMin, kUMax});
   allow(lane == 64 ? evex : has.sse41 || lane >= 16, {kSMin, kSMax});
   allow(lane == 64 ? evex : has.ssse3 || lane == 32, {kAbs});
+  allow(has.ssse3 && (type.bits() < 512 || has.avx512bw), {kCtpop});
   if (whole && lane >= 32) table.Set(kCustom, {kRotl, kRotr}, {type});
   allow(lane >= 32 && evex, {kRotl, kRotr});
   if (type.bits() == 512) table.Set(kSplit, {kMaskBits}, {type});

@@ -20,6 +20,8 @@ uint64_t TopBytes(Type type, uint32_t count) {
   return ~0ULL / LowMask(size) * (LowMask(count) << (size - count)) & LowMask(type.bytes());
 }
 
+bool Covers(uint64_t known, uint64_t wanted) { return (wanted & ~known) == 0; }
+
 struct Clamp {
   NodeId value;
   int64_t low;
@@ -117,6 +119,19 @@ ByteFacts FactsOfOperation(const Function& function, NodeId id, int depth) {
       const ByteFacts right = operand(1);
       return {left.zero | right.zero, left.sign & right.sign};
     }
+    case Op::kAdd:
+    case Op::kSub: {
+      const std::array sides = {operand(0), operand(1)};
+      const auto has_spare = [&](uint32_t bytes) {
+        return std::ranges::all_of(sides, [&](const ByteFacts& side) {
+          return Covers(side.zero, TopBytes(type, bytes)) ||
+                 Covers(side.sign, TopBytes(type, bytes));
+        });
+      };
+      uint32_t spare = bits / 8 - 1;
+      while (!has_spare(spare)) --spare;
+      return ByteFacts::InLanes(type, 0, std::max(8 * spare, 1U) - 1);
+    }
     case Op::kOr:
     case Op::kXor:
       return operand(0) & operand(1);
@@ -148,8 +163,6 @@ ByteFacts FactsOf(const Function& function, NodeId id, int depth) {
   facts.sign |= facts.zero & facts.zero << 1;
   return facts;
 }
-
-bool Covers(uint64_t known, uint64_t wanted) { return (wanted & ~known) == 0; }
 
 }  // namespace
 

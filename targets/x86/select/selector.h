@@ -230,6 +230,7 @@ class X86Selector final : public Selector {
   Reg ShiftEachLane(const NodeSpec& root, uint16_t opcode);
   Reg MultiplyQuadwords(Type type, NodeId left, NodeId right);
   Reg MultiplyDoublewords(Type type, uint16_t opcode, NodeId left, NodeId right, uint32_t half);
+  Reg CountBits(Type type, NodeId value);
   Reg MultiplyWords(Type type, NodeId left, NodeId right);
   bool FitsLanes(NodeId id, uint32_t bits) const;
   NodeId NarrowLoad(NodeId vector, uint32_t bits) const;

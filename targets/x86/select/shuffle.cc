@@ -355,6 +355,7 @@ class ShuffleSelector {
     Mask dwords(4, kAny);
     Mask within(8, kAny);
     Mask left_over(8, kAny);
+    if (Matches(words, [&](int32_t i) { return i / 4 * 4 + words[i] % 4; })) dwords = {0, 1, 2, 3};
     for (int32_t i = 0; i < 8; ++i) {
       if (words[i] < 0) continue;
       int32_t slot = i / 4 * 2;

@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 #include <numeric>
+#include <string>
 
 #include "llvm/ADT/SmallVector.h"
 #include "targets/x86/select/selector.h"
@@ -229,6 +230,24 @@ Reg X86Selector::MultiplyDoublewords(Type type, uint16_t opcode, NodeId left, No
   const Reg even = Emit(type, opcode, a, b);
   const Reg gathered = Emit(type, X86::SHUFPSrri, even, odd, Imm(half == 0 ? 0x88 : 0xdd));
   return Emit(type, X86::PSHUFDri, gathered, Imm(0xd8));
+}
+
+// Looks each nibble up in a table, and adds the bytes of a lane.
+Reg X86Selector::CountBits(Type type, NodeId value) {
+  std::string counts(type.bytes(), '\0');
+  for (uint32_t i = 0; i < counts.size(); ++i) counts[i] = static_cast<char>(std::popcount(i % 16));
+  const auto count = [&](Reg bytes) {
+    const Reg nibbles = Emit(type, X86::PANDrr, bytes, Splat(Lanes(type, kI8), 15));
+    return Emit(type, X86::PSHUFBrr, R(Pool(counts)), nibbles);
+  };
+  const Reg low = count(R(value));
+  const Reg bytes =
+      Emit(type, X86::PADDBrr, low, count(Emit(type, X86::PSRLWri, R(value), Imm(4))));
+  if (type.lane_bits() == 8) return bytes;
+  if (type.lane_bits() == 64) return Emit(type, X86::PSADBWrr, bytes, R(Splat(type, 0)));
+  const Reg words = Emit(type, X86::PMADDUBSWrr, bytes, Splat(Lanes(type, kI8), 1));
+  if (type.lane_bits() == 16) return words;
+  return Emit(type, X86::PMADDWDrr, words, Splat(Lanes(type, kI16), 1));
 }
 
 // pmaddwd adds the product of the high words to that of the low ones, so one of them must be zero.
