@@ -98,15 +98,12 @@ void ControlFlow::EstimateProbabilities(const Graph& graph, BlockId block) {
 
   const Node& terminator = graph[graph.blocks[block].terminator()];
   const bool weighted = std::ranges::any_of(edges, [](const Edge& edge) { return edge.weight; });
+  const bool measured = weighted && (terminator.flags & kCountedWeights) == 0;
   for (size_t i = 0; i < edges.size(); ++i) {
     const BlockId target = edges[i].target;
-    if (weighted) {
-      probabilities[i] = std::max(static_cast<float>(edges[i].weight), 0.01F);
-      if (likelihoods_[target] < kCold) probabilities[i] *= likelihoods_[target];
-    } else {
-      probabilities[i] = likelihoods_[target];
-      if (!loops_.Contains(loops_.of(block), target)) probabilities[i] *= kLoopExit;
-    }
+    probabilities[i] = weighted ? std::max(static_cast<float>(edges[i].weight), 0.01F) : 1;
+    if (!measured || likelihoods_[target] < kCold) probabilities[i] *= likelihoods_[target];
+    if (!measured && !loops_.Contains(loops_.of(block), target)) probabilities[i] *= kLoopExit;
   }
   if (terminator.op == Op::kInvoke) {
     probabilities[1] = probabilities[0] * kNever;

@@ -68,6 +68,8 @@ enum NodeFlag : NodeFlags {
   // Selects and terminators: the condition is hard to predict. Loads: the memory never changes.
   kUnpredictable = 1 << 15,
   kInvariant = kUnpredictable,
+  // Terminators: the edges' weights only count a switch's cases.
+  kCountedWeights = kApproximate,
 };
 
 enum IntCond : uint8_t { kEq, kNe, kUlt, kUge, kUgt, kUle, kSlt, kSge, kSgt, kSle };

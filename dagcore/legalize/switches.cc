@@ -160,8 +160,9 @@ class SwitchExpander {
     }
   }
 
+  NodeFlags Flags() const { return has_weights_ ? 0 : kCountedWeights; }
+
   Edge EdgeTo(Label label, uint64_t weight) const {
-    if (!has_weights_) return {label};
     const int excess =
         std::max<int>(std::bit_width(weight_before_.back() + default_weight_), 31) - 31;
     return {label, static_cast<uint32_t>(std::max<uint64_t>(weight >> excess, 1))};
@@ -194,7 +195,7 @@ class SwitchExpander {
     const uint64_t share = tree.default_weight / 2;
     const Edge above = EdgeToSubtree({kNone, middle, tree.end, pivot, tree.highest, share});
     const Edge below = EdgeToSubtree({kNone, tree.begin, middle, tree.lowest, pivot - 1, share});
-    b_.Branch(b_.TestImm(kSlt, value_, pivot), below, above);
+    b_.Branch(b_.TestImm(kSlt, value_, pivot), below, above, Flags());
   }
 
   void EmitChain(const Subtree& tree) {
@@ -212,7 +213,7 @@ class SwitchExpander {
       switch (cluster.strategy) {
         case Strategy::kRange:
           b_.Branch(Contains(cluster.low(), cluster.high()),
-                    EdgeTo(edges_[cluster.ranges[0].edge].target, cluster.weight), miss);
+                    EdgeTo(edges_[cluster.ranges[0].edge].target, cluster.weight), miss, Flags());
           break;
         case Strategy::kBitTest:
           EmitBitTests(cluster, inside, miss);
@@ -243,7 +244,7 @@ class SwitchExpander {
     const NodeId index = Relative(low);
     if (!inside) {
       const Edge hit = EdgeTo(b_.NewLabel(), cluster.weight);
-      b_.Branch(b_.TestImm(kUgt, index, Distance(low, cluster.high())), miss, hit);
+      b_.Branch(b_.TestImm(kUgt, index, Distance(low, cluster.high())), miss, hit, Flags());
       b_.StartSideBlock(hit.target);
     }
     return b_.Resize(Op::kZExt, index, type);
@@ -277,7 +278,7 @@ class SwitchExpander {
       const NodeId hit = std::has_single_bit(target.bits)
                              ? b_.TestImm(kEq, index, std::countr_zero(target.bits))
                              : b_.TestImm(kNe, b_.BinaryImm(Op::kAnd, bit, target.bits), 0);
-      b_.Branch(hit, EdgeTo(edges_[edge].target, target.weight), next);
+      b_.Branch(hit, EdgeTo(edges_[edge].target, target.weight), next, Flags());
       if (remaining != 0) b_.StartSideBlock(next.target);
     }
   }
@@ -304,8 +305,9 @@ class SwitchExpander {
     std::vector<Edge> edges;
     edges.reserve(weights.size());
     for (const auto& [label, weight] : weights) edges.push_back(EdgeTo(label, weight));
-    b_.Terminate({Op::kJumpTable, kNoType, {&index, 1}, 0, b_.function().AddMask(table).ToImm()},
-                 edges);
+    b_.Terminate(
+        {Op::kJumpTable, kNoType, {&index, 1}, Flags(), b_.function().AddMask(table).ToImm()},
+        edges);
   }
 
   Lowering& b_;

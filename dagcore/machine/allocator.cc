@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "dagcore/machine/resolver.h"
+#include "dagcore/machine/shrink_wrap.h"
 #include "dagcore/machine/splitter.h"
 #include "dagcore/support/error.h"
 
@@ -60,6 +61,8 @@ class RegisterAllocator::Impl {
     a_.intervals.clear();
     long_ranges_.clear();
     short_ranges_.clear();
+    const bool wraps =
+        a_.file->shrink_wraps && PlanShrinkWrap(a_.graph(), *a_.flow, *a_.code, frame_uses_);
     for (uint32_t index = 0; index < a_.live.variables.size(); ++index) {
       const Variable& variable = a_.live.variables[index];
       if (variable.segments.size == 0) continue;
@@ -69,7 +72,12 @@ class RegisterAllocator::Impl {
       interval.segments = variable.segments;
       interval.uses = variable.uses;
       Weigh(interval);
-      if (variable.spans_blocks) {
+      if (variable.spans_blocks && wraps && SplitAtFrame(id)) {
+        for (uint32_t part = id + 1; part < a_.intervals.size(); ++part) {
+          Weigh(a_.intervals[part]);
+          long_ranges_.push_back(uint64_t{~a_.intervals[part].length} << 32 | part);
+        }
+      } else if (variable.spans_blocks) {
         long_ranges_.push_back(uint64_t{~interval.length} << 32 | id);
       } else {
         short_ranges_.push_back(id);
@@ -78,12 +86,28 @@ class RegisterAllocator::Impl {
     std::ranges::sort(long_ranges_);
   }
 
+  // A variable that needs a callee-saved register is to take it only once that has been saved.
+  bool SplitAtFrame(uint32_t id) {
+    const Interval& interval = a_.intervals[id];
+    RegMask scratch = a_.file->allocatable & ~a_.file->callee_saved & BankMask(0);
+    for (const Segment& segment : a_.segments(interval)) scratch &= ~a_.occupancy.Fixed(0, segment);
+    if (scratch != 0 || a_.live.variables[interval.variable].bank != 0) return false;
+    const uint32_t variable = interval.variable;
+    Analyze(interval);
+    return a_.placements[variable].is_split = splitter_.SplitAtFrame(frame_uses_);
+  }
+
+  void Analyze(const Interval& interval) {
+    if (!std::exchange(splitter_is_ready_, true)) splitter_.StartFunction();
+    splitter_.Analyze(interval);
+  }
+
   // The weight is the memory traffic that a register saves, for each position that it is held.
   void Weigh(Interval& interval) const {
     const Variable& variable = a_.live.variables[interval.variable];
     uint32_t length = 0;
     for (const Segment& segment : a_.segments(interval)) length += segment.end - segment.begin;
-    float traffic = interval.progress == Progress::kWhole ? variable.phi_frequency : 0;
+    float traffic = interval.progress <= Progress::kWrapPart ? variable.phi_frequency : 0;
     for (const Use& use : a_.uses(interval)) {
       traffic += use.frequency * static_cast<float>(use.reads + use.writes);
     }
@@ -233,13 +257,12 @@ class RegisterAllocator::Impl {
   void Split(uint32_t id) {
     const Interval interval = a_.intervals[id];
     a_.placements[interval.variable].is_split = true;
-    if (!std::exchange(splitter_is_ready_, true)) splitter_.StartFunction();
     if (interval.uses.size == 0) return;
     if (!CanAfford(interval)) {
       Spill(interval);
       return;
     }
-    splitter_.Analyze(interval);
+    Analyze(interval);
 
     const uint32_t first = a_.intervals.size();
     Reg reg = kNoReg;
@@ -249,7 +272,7 @@ class RegisterAllocator::Impl {
       if (first + 1 < a_.intervals.size()) Split(first + 1);
       return;
     }
-    const bool at_loops = interval.progress == Progress::kWhole && splitter_.SplitAtLoops();
+    const bool at_loops = interval.progress <= Progress::kWrapPart && splitter_.SplitAtLoops();
     if (!at_loops && !splitter_.SplitAtGaps()) {
       Spill(interval);
       return;
@@ -288,6 +311,7 @@ class RegisterAllocator::Impl {
   Resolver resolver_{a_};
   bool splitter_is_ready_ = false;
   int64_t sparse_budget_ = 0;
+  std::vector<FrameUse> frame_uses_;
   std::vector<uint64_t> long_ranges_;
   std::vector<uint32_t> short_ranges_;
   std::vector<uint32_t> evicted_;

@@ -17,6 +17,7 @@ namespace dagd {
 // How far an interval has come. Each step of splitting moves its parts on, so allocation ends.
 enum class Progress : uint8_t {
   kWhole,
+  kWrapPart,  // What lies inside the frame, or outside it.
   kLoopPart,
   kBlockPart,
   kRegionPart,

@@ -60,8 +60,9 @@ enum GenericOpcode : uint16_t {
   kReloadOpcode,     // The location to def.
   kUndefinedOpcode,  // Defines a register with no code.
   kDeletedOpcode,
-  kJumpOpcode,    // To the block's only successor.
-  kBranchOpcode,  // `imm` is the target's condition; successors: if true, if false.
+  kJumpOpcode,      // To the block's only successor.
+  kBranchOpcode,    // `imm` is the target's condition; successors: if true, if false.
+  kPrologueOpcode,  // Sets up the frame.
   kFirstTargetOpcode = 16,
 };
 
@@ -73,6 +74,7 @@ enum InstFlag : uint16_t {
   kRematerializable = 1 << 4,  // Has no register operands, and gives the same anywhere.
   kConstantLoad = 1 << 5,      // With kRematerializable: a plain load of its location.
   kZeroExtension = 1 << 6,     // Keeps the low `imm` bits of uses[0], and may be dropped.
+  kNeedsFrame = 1 << 7,        // For another reason than its operands: a call, say.
   kFirstTargetFlag = 1 << 8,
 };
 

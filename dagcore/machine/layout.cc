@@ -48,7 +48,7 @@ void BlockLayout::SkipEmptyBlocks() {
   for (BlockId block = count; block-- > 0;) {
     forwards_[block] = block;
     const MachineBlock& info = code_->blocks[block];
-    
+
     if (block == 0 || info.is_loop_header || info.insts.size != 1 ||
         code_->terminator(block).opcode != kJumpOpcode) {
       continue;

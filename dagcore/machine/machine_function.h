@@ -49,6 +49,7 @@ struct MachineBlock {
   LoopId loop = 0;
   BlockId source = kNone;  // The DAG's block, unless this one holds an edge's moves.
   bool is_loop_header = false;
+  bool has_frame = true;  // At its end.
 };
 
 // Blocks keep the DAG's order; one that holds an edge's moves follows the edge's source.
@@ -77,6 +78,8 @@ struct RegisterFile {
   RegMask callee_saved = 0;
   // A call may return a second time, when slots and registers of dead values are read again.
   bool returns_twice = false;
+  // The frame may be set up later than on entry.
+  bool shrink_wraps = false;
   // Has `inst` read a source from `bytes` of aligned memory at `location`, if it has such a form.
   bool (*fold)(Inst& inst, uint32_t operand, const Location& location, uint32_t bytes) = nullptr;
 };

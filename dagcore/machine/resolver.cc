@@ -423,8 +423,12 @@ void Resolver::WriteBlock(BlockId block, AllocatedCode& result) {
   new_ids_[block] = size(result.blocks);
   const uint32_t first_edge = size(result.edge_pool);
   const LoopId loop = flow.loops().of(block);
-  result.blocks.push_back(
-      {{begin, size(out) - begin}, {first_edge, edges.size}, flow.frequency(block), loop, block, flow.loops().IsHeader(block)});
+  result.blocks.push_back({{begin, size(out) - begin},
+                           {first_edge, edges.size},
+                           flow.frequency(block),
+                           loop,
+                           block,
+                           flow.loops().IsHeader(block)});
   for (uint32_t edge = edges.begin; edge < edges.end(); ++edge) {
     result.edge_pool.push_back({graph.edge_pool[edge].target, flow.probability(edge)});
   }

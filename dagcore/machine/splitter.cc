@@ -249,6 +249,16 @@ bool Splitter::SplitIntoFreeRegion(Reg& reg) {
   return true;
 }
 
+bool Splitter::SplitAtFrame(std::span<const FrameUse> frame_uses) {
+  cuts_.clear();
+  for (const Span& span : spans_)
+    cuts_.push_back({static_cast<uint32_t>(frame_uses[span.block]), span.range});
+  if (std::ranges::all_of(cuts_, [&](const Cut& cut) { return cut.part == cuts_[0].part; }))
+    return false;
+  MakeParts(static_cast<uint32_t>(FrameUse::kPresent) + 1, Progress::kWrapPart);
+  return true;
+}
+
 bool Splitter::SplitAtLoops() {
   const Loops& loops = a_.flow->loops();
   ++stamp_;
@@ -349,7 +359,7 @@ void Splitter::MakeParts(uint32_t count, Progress progress) {
         ++part.uses.size;
       }
     }
-    if (part.uses.size != 0) a_.intervals.push_back(part);
+    if (part.uses.size != 0 || progress == Progress::kWrapPart) a_.intervals.push_back(part);
   }
 }
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "dagcore/machine/allocator.h"
+#include "dagcore/machine/shrink_wrap.h"
 
 namespace dagd {
 
@@ -20,6 +21,8 @@ class Splitter {
 
   // Finds the register that is free around most of the uses, and makes one part that fits it.
   bool SplitIntoFreeRegion(Reg& reg);
+  // One part each for the blocks before the frame, those with it, and the exits.
+  bool SplitAtFrame(std::span<const FrameUse> frame_uses);
   // One part for each hot loop with uses.
   bool SplitAtLoops();
   // One part for each cluster of uses within a block.

@@ -46,7 +46,8 @@ void TailMerger::Run(AllocatedCode& code) {
     while (MergeEnding(block)) {
     }
     const MachineBlock& info = code.blocks[block];
-    if (info.insts.size == 1 && code.terminator(block).opcode == kJumpOpcode && !info.is_loop_header) {
+    if (info.insts.size == 1 && code.terminator(block).opcode == kJumpOpcode &&
+        !info.is_loop_header) {
       forwards_[block] = code.edges(block)[0].target;
     }
   }
@@ -68,12 +69,15 @@ uint64_t TailMerger::EndingKey(BlockId block) const {
 
 uint32_t TailMerger::CommonLength(BlockId a, BlockId b) const {
   if (code_->blocks[a].loop != code_->blocks[b].loop ||
-      !std::ranges::equal(code_->edges(a), code_->edges(b), {}, &MachineEdge::target, &MachineEdge::target)) {
+      code_->blocks[a].has_frame != code_->blocks[b].has_frame ||
+      !std::ranges::equal(code_->edges(a), code_->edges(b), {}, &MachineEdge::target,
+                          &MachineEdge::target)) {
     return 0;
   }
   const auto first = code_->code(a);
   const auto second = code_->code(b);
-  return std::mismatch(first.rbegin(), first.rend(), second.rbegin(), second.rend(), IsSame).first - first.rbegin();
+  return std::mismatch(first.rbegin(), first.rend(), second.rbegin(), second.rend(), IsSame).first -
+         first.rbegin();
 }
 
 bool TailMerger::MergeEnding(BlockId block) {
@@ -87,8 +91,9 @@ bool TailMerger::MergeEnding(BlockId block) {
   const bool shares_all_of_other = length == code_->blocks[other].insts.size;
   const bool is_free = length == size && shares_all_of_other;
   // In a loop, each path is best left its own branches and its own chance to fall through.
-  const bool is_hot = code_->blocks[block].frequency > 2 && code_->blocks[block].loop != 0 &&
-                      code_->blocks[block].frequency * 8 > header_frequencies_[code_->blocks[block].loop];
+  const bool is_hot =
+      code_->blocks[block].frequency > 2 && code_->blocks[block].loop != 0 &&
+      code_->blocks[block].frequency * 8 > header_frequencies_[code_->blocks[block].loop];
   const uint32_t needed = ends_in_jump && (shares_all_of_other || length == size) ? 2 : kMinLength;
   if (length == 0 || (!is_free && (is_hot || length < needed))) {
     entry->second = block;

@@ -25,8 +25,8 @@ class TailMerger {
 
   AllocatedCode* code_ = nullptr;
   llvm::DenseMap<uint64_t, BlockId> endings_;
-  std::vector<BlockId> forwards_;    // Where a jump to the block comes to.
-  std::vector<BlockId> successors_;  // The block that is to follow it in the new order.
+  std::vector<BlockId> forwards_;          // Where a jump to the block comes to.
+  std::vector<BlockId> successors_;        // The block that is to follow it in the new order.
   std::vector<float> header_frequencies_;  // For each loop.
   std::vector<MachineBlock> old_blocks_;
 };

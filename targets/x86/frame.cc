@@ -20,6 +20,11 @@ bool HasFramePointer(const FunctionInfo& info, const X86Subtarget& subtarget) {
                                  (subtarget.keeps_frame_pointer_with_calls && info.has_calls));
 }
 
+static bool MayShrinkWrap(const FunctionInfo& info, const X86Subtarget& subtarget) {
+  return !HasFramePointer(info, subtarget) && !subtarget.calls_returns_twice &&
+         info.inline_asms.empty();
+}
+
 RegisterFile MakeRegisterFile(const Function& function, const FunctionInfo& info,
                               const X86Subtarget& subtarget) {
   RegisterFile file;
@@ -31,6 +36,7 @@ RegisterFile MakeRegisterFile(const Function& function, const FunctionInfo& info
     file.allocatable &= ~MaskOf(kRbp);
   file.callee_saved = CalleeSaved(function.signature().convention) & ~info.result_registers;
   file.returns_twice = subtarget.calls_returns_twice;
+  file.shrink_wraps = MayShrinkWrap(info, subtarget);
   file.fold = FoldMemory;
   return file;
 }
@@ -47,6 +53,7 @@ void Frame::Compute(const Function& function, const FunctionInfo& info,
   if (!subtarget.is_naked)
     ForEachRegister(clobbered, [&](uint32_t reg) { saved.push_back(PhysicalReg(reg)); });
   std::ranges::reverse(saved);
+  saved_mask = clobbered;
 
   const std::vector<FrameObject>& objects = function.frame_objects;
   weights_.assign(objects.size(), 0);
@@ -85,6 +92,9 @@ void Frame::Compute(const Function& function, const FunctionInfo& info,
     }
   }
   allocated = subtarget.is_naked ? 0 : depth - pushed_bytes();
+  // Probing takes a register that may be in use later.
+  shrink_wraps = MayShrinkWrap(info, subtarget) && !is_empty() &&
+                 !(subtarget.probes_stack && allocated >= subtarget.probe_size);
   objects_follow_stack_pointer_ =
       !has_frame_pointer || (subtarget.realigns_stack && !info.moves_stack_pointer);
   if (subtarget.realigns_stack && info.moves_stack_pointer)

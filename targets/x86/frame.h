@@ -31,8 +31,10 @@ class Frame {
   bool has_frame_pointer = false;
   bool restores_from_frame_pointer = false;  // The stack pointer is at no fixed distance.
   std::vector<Reg> saved;                    // In the order of their pushes, after rbp's.
-  uint32_t allocated = 0;                    // Bytes below the saved registers.
-  uint32_t realignment = 0;                  // Of the stack pointer; 0 for none.
+  RegMask saved_mask = 0;
+  bool shrink_wraps = false;
+  uint32_t allocated = 0;    // Bytes below the saved registers.
+  uint32_t realignment = 0;  // Of the stack pointer; 0 for none.
 
   uint32_t pushed_bytes() const { return 8 * (1 + saved.size() + (has_frame_pointer ? 1 : 0)); }
   bool is_empty() const { return allocated == 0 && pushed_bytes() == 8; }

@@ -31,11 +31,10 @@ class FunctionWriter : FinalCode {
     Survey();
 
     if (subtarget.marks_branch_targets) out_.Simple(X86::ENDBR64);
-    out_.Prologue();
     for (size_t i = 0; i < order.size(); ++i) {
       const BlockId block = order[i];
       next_ = i + 1 < order.size() ? order[i + 1] : kNone;
-      if (std::exchange(after_epilogue_, false)) out_.DescribeCfa(true);
+      DescribeFrame(code.blocks[block].has_frame && code.code(block)[0].opcode != kPrologueOpcode);
       if (i != 0 && IsWorthAligning(order[i - 1], block))
         out_.Item(ItemKind::kAlign, kCodeAlignLog2);
       WriteLabels(block);
@@ -96,6 +95,13 @@ class FunctionWriter : FinalCode {
     return from_behind > 4 * falling_through && from_behind * 2 > code.blocks[block].frequency;
   }
 
+  // The unwinder's description runs on from the block above, whatever jumps here.
+  void DescribeFrame(bool is_set_up) {
+    if (frame.is_empty()) return;
+    if (std::exchange(cfa_is_set_up_, is_set_up) != is_set_up) out_.DescribeCfa(is_set_up);
+    if (std::exchange(saves_are_set_up_, is_set_up) != is_set_up) out_.DescribeSaves(is_set_up);
+  }
+
   void WriteLabels(BlockId block) {
     out_.Item(ItemKind::kLabel, block);
     if (!blocks_[block].is_indirect_target) return;
@@ -112,6 +118,9 @@ class FunctionWriter : FinalCode {
       out_.set_origin(inst.origin);
       if (inst.has(kIsCall)) {
         WriteCall(inst, kNone);
+      } else if (inst.opcode == kPrologueOpcode) {
+        out_.Prologue();
+        cfa_is_set_up_ = saves_are_set_up_ = true;
       } else {
         out_.Write(inst);
       }
@@ -149,8 +158,8 @@ class FunctionWriter : FinalCode {
       WriteBranch(static_cast<Condition>(inst.imm), edges[0], edges[1]);
     } else if (inst.opcode == kReturn || inst.opcode == kTailCall) {
       ClearUpperHalves(inst);
-      out_.Epilogue();
-      after_epilogue_ = !frame.is_empty();
+      if (code.blocks[block].has_frame) out_.Epilogue();
+      cfa_is_set_up_ = false;
       inst.opcode == kReturn ? out_.Simple(X86::RET64) : out_.Write(inst);
     } else if (inst.opcode == kUnreachable) {
       // A return address or a landing pad must lie within the function.
@@ -175,6 +184,8 @@ class FunctionWriter : FinalCode {
     const Inst& terminator = code.terminator(block);
     const auto insts = code.code(block);
     if (subtarget.optimize_for_size) return false;
+    if (insts[0].opcode == kPrologueOpcode) return false;
+    if (terminator.opcode == kReturn && !code.blocks[block].has_frame) return insts.size() <= 4;
     if (terminator.opcode == kReturn)
       return insts.size() + frame.saved.size() + (frame.allocated != 0 ? 1 : 0) <= 3;
     return terminator.has(kIsIndirectJump) && insts.size() <= kMaxDispatch;
@@ -219,7 +230,8 @@ class FunctionWriter : FinalCode {
   std::vector<BlockState> blocks_;
   std::vector<BlockSymbol> block_symbols_;
   BlockId next_ = kNone;
-  bool after_epilogue_ = false;
+  bool cfa_is_set_up_ = false;
+  bool saves_are_set_up_ = false;
 };
 
 }  // namespace

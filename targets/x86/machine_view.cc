@@ -13,7 +13,7 @@ namespace {
 
 std::string OpcodeName(uint16_t opcode) {
   constexpr std::array kGeneric = {"copy",    "spill", "reload", "undefined",
-                                   "deleted", "jump",  "branch"};
+                                   "deleted", "jump",  "branch", "prologue"};
   constexpr std::array kPseudo = {"zero_vector", "ones_vector",   "vector_move_if",
                                   "tls_call",    "probe_down_to", "asm",
                                   "return",      "tail_call",     "unreachable"};

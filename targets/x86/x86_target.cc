@@ -5,6 +5,7 @@
 #include "dagcore/machine/allocator.h"
 #include "dagcore/machine/checker.h"
 #include "dagcore/machine/layout.h"
+#include "dagcore/machine/shrink_wrap.h"
 #include "dagcore/machine/tail_merger.h"
 #include "llvm/ADT/StringMap.h"
 #include "targets/x86/frame.h"
@@ -78,6 +79,7 @@ class X86Target final : public Target {
   void WriteListing(const Function& function, const X86Subtarget& subtarget) {
     frame_.Compute(function, info_, subtarget, allocated_);
     Polish(allocated_);
+    PlacePrologues(allocated_, frame_.saved_mask, frame_.shrink_wraps);
     tail_merger_.Run(allocated_);
     layout_.Compute(allocated_, flow_.loops());
     WriteFunction({function, subtarget, info_, allocated_, frame_, layout_.order()}, listing_);

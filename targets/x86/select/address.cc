@@ -232,6 +232,7 @@ Reg X86Selector::ThreadLocalAddress(uint32_t index) {
   if (model <= TlsModel::kLocalDynamic) {
     info_->has_calls = true;
     Inst& call = AppendPseudo(kTlsCall);
+    call.flags = kNeedsFrame;
     call.location = location;
     call.imm = function().RuntimeSymbol("__tls_get_addr");
     call.clobbers = ~(CalleeSaved(CallingConvention::kC) | MaskOf(kRsp));

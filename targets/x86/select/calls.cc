@@ -211,6 +211,7 @@ Reg X86Selector::SelectCall(NodeId id, bool is_tail) {
   if ((signature.flags & kNoCfCheck) != 0 && symbol == nullptr) call.flags |= kNoTrack;
   call.imm = static_cast<int64_t>(node(id).imm);
   if (!is_tail) {
+    call.flags |= kNeedsFrame;
     call.clobbers = ~(CalleeSaved(signature.convention) | MaskOf(kRsp));
     if (layout.result_in_memory) call.clobbers |= MaskOf(kRax);
     for (const PartPlace& place : layout.results)
