@@ -71,7 +71,13 @@ void SelectAlternative(const llvm::CallBase& call, InlineAsm::ConstraintInfoVect
     for (auto& constraint : constraints) {
       constraint.selectAlternative(alternative);
       if (!constraint.hasArg()) continue;
-      const bool is_constant = llvm::isa<llvm::Constant>(call.getArgOperand(argument++));
+      const llvm::Value* value = call.getArgOperand(argument);
+      const llvm::Type* type =
+          constraint.isIndirect ? call.getParamElementType(argument) : value->getType();
+      ++argument;
+      const bool fits_register = !type->isAggregateType() && type->getPrimitiveSizeInBits() <= 64;
+      if (!fits_register && constraint.Codes.size() == 1 && constraint.Codes[0] == "r") ++misfits;
+      const bool is_constant = llvm::isa<llvm::Constant>(value);
       const auto needs_constant = [](const std::string& code) {
         return code.size() == 1 && llvm::StringRef("inseEFZIJKLMNOP").contains(code[0]);
       };

@@ -195,7 +195,8 @@ void FunctionWriter::WriteListing() {
         const auto expression_of = [&](const ListingOperand& operand) {
           return Expression(operand, /*avoid_keywords=*/syntax == Syntax::kSecond);
         };
-        file_.WriteAsm(InlineAsmText(target_, listing, item, expression_of), syntax, self().name);
+        file_.WriteAsm(InlineAsmText(target_, listing, item, asm_serial_++, expression_of), syntax,
+                       self().name);
         break;
       }
       default:

@@ -65,6 +65,7 @@ class FunctionWriter {
   // Of the function being written.
   const FunctionArtifact* function_ = nullptr;
   uint32_t number_ = 0;
+  uint32_t asm_serial_ = 0;
   Artifact artifact_;
   llvm::MCSymbol* begin_ = nullptr;
   std::vector<llvm::MCSymbol*> labels_;

@@ -52,7 +52,7 @@ std::string ListingPrinter::Print(const Listing& listing, const ListingItem& ite
     case ItemKind::kAlign:
       return llvm::formatv(".p2align {0},,{1}", item.a, item.b);
     case ItemKind::kInlineAsm:
-      return OnOneLine(InlineAsmText(target_, listing, item, expression_of));
+      return OnOneLine(InlineAsmText(target_, listing, item, /*serial=*/0, expression_of));
     case ItemKind::kCfaOffset:
       return llvm::formatv(".cfi_def_cfa_offset {0}", item.b);
     case ItemKind::kCfaRegister:

@@ -104,18 +104,22 @@ void FillInstruction(const ListingItem& item, std::span<const ListingOperand> op
   }
 }
 
-// The text of a kInlineAsm item, with its operands in place.
+// The text of a kInlineAsm item, with its operands in place. An immediate among them stands for
+// `serial`, a number that no other statement in the file has.
 template <typename ExpressionOf>
 std::string InlineAsmText(const McTarget& target, const Listing& listing, const ListingItem& item,
-                          ExpressionOf expression_of) {
+                          uint32_t serial, ExpressionOf expression_of) {
   std::string text;
   llvm::raw_string_ostream out(text);
   uint32_t next_operand = item.first_operand;
   for (const char character : std::string_view(listing.text).substr(item.a, item.b)) {
-    if (character == kOperandMark) {
-      target.text_info->printExpr(out, *expression_of(listing.operands[next_operand++]));
-    } else {
+    if (character != kOperandMark) {
       text += character;
+    } else if (const ListingOperand& operand = listing.operands[next_operand++];
+               operand.kind == OperandKind::kImmediate) {
+      out << serial;
+    } else {
+      target.text_info->printExpr(out, *expression_of(operand));
     }
   }
   return text;

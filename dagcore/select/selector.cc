@@ -104,8 +104,9 @@ void Selector::SelectEdges() {
 
 std::span<const NodeId> Selector::Results(NodeId producer, uint32_t count) {
   results_.assign(count, kNone);
-  for (NodeId id = producer == kNone ? first_arrival_ : next_results_[producer]; id != kNone;
-       id = next_results_[id]) {
+  // Each edge of an asm goto has results of its own.
+  NodeId id = producer == kNone ? first_arrival_ : std::exchange(next_results_[producer], kNone);
+  for (; id != kNone; id = next_results_[id]) {
     NodeId& result = results_[node(id).imm];
     if (result == kNone) {
       result = id;

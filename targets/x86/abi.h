@@ -13,6 +13,12 @@ namespace dagd::x86 {
 inline constexpr std::array kArgumentRegisters = {kRdi, kRsi, kRdx, kRcx, kR8, kR9};
 inline constexpr uint32_t kVectorArgumentRegisters = 8;
 
+// Address spaces 256 and 257, as the builder numbers them.
+constexpr SegmentRegister SegmentOf(uint8_t space) {
+  if (space == 128) return kGs;
+  return space == 129 ? kFs : kNoSegment;
+}
+
 struct VaList {
   static constexpr int32_t kGeneralOffset = 0;
   static constexpr int32_t kVectorOffset = 4;

@@ -44,6 +44,9 @@ RegisterFile MakeRegisterFile(const Function& function, const FunctionInfo& info
 void Frame::Compute(const Function& function, const FunctionInfo& info,
                     const X86Subtarget& subtarget, const AllocatedCode& code) {
   has_frame_pointer = HasFramePointer(info, subtarget);
+  if (has_frame_pointer && info.asm_needs_rbp) {
+    Unsupported("inline asm that takes rbp from a function with a frame pointer");
+  }
   realignment = info.stack_alignment > 16 || subtarget.realigns_stack ? info.stack_alignment : 0;
   restores_from_frame_pointer = realignment != 0 || info.moves_stack_pointer;
   RegMask clobbered =
@@ -58,10 +61,16 @@ void Frame::Compute(const Function& function, const FunctionInfo& info,
   const std::vector<FrameObject>& objects = function.frame_objects;
   weights_.assign(objects.size(), 0);
   order_.clear();
-  for (const Inst& inst : objects.empty() ? std::span<const Inst>() : code.insts) {
-    if (inst.location.anchor == Anchor::kFrameObject && weights_[inst.location.index]++ == 0) {
-      order_.push_back(inst.location.index);
+  auto count = [&](const Location& location) {
+    if (location.anchor == Anchor::kFrameObject && weights_[location.index]++ == 0) {
+      order_.push_back(location.index);
     }
+  };
+  for (const Inst& inst : objects.empty() ? std::span<const Inst>() : code.insts) {
+    count(inst.location);
+  }
+  for (const InlineAsm& statement : info.inline_asms) {
+    for (const auto& [position, location] : statement.frame_operands) count(location);
   }
   // Top down. What is used most for its size goes nearest the base register, for short offsets.
   auto density = [&](uint32_t i) { return weights_[i] / static_cast<float>(objects[i].size + 1); };

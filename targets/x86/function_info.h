@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "dagcore/emit/listing.h"
@@ -14,12 +15,16 @@ namespace dagd::x86 {
 struct InlineAsm {
   std::string text;
   std::vector<ListingOperand> operands;
+  // Where in `text` a frame object's address is to go, in order.
+  std::vector<std::pair<size_t, Location>> frame_operands;
   bool intel_syntax = false;
+  bool clobbers_rbp = false;
 };
 
 struct FunctionInfo {
   bool has_calls = false;
   bool needs_frame_pointer = false;
+  bool asm_needs_rbp = false;
   bool moves_stack_pointer = false;
   bool uses_wide_vectors = false;
   uint32_t outgoing_bytes = 0;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/MathExtras.h"
 #include "targets/x86/output/specifier.h"
 
@@ -169,13 +170,26 @@ void InstructionWriter::WriteTlsCall(const Inst& inst) {
 }
 
 void InstructionWriter::WriteInlineAsm(const InlineAsm& code, std::span<const uint32_t> labels) {
-  Item(ItemKind::kInlineAsm, listing_.text.size(), static_cast<int32_t>(code.text.size()));
+  // It is pushed twice to keep the stack aligned.
+  const int rbp_pushes = code.clobbers_rbp && frame_.has_frame_pointer ? 2 : 0;
+  for (int i = 0; i < rbp_pushes; ++i) Simple(X86::PUSH64r, kNoReg, {kRbp});
+  const size_t begin = listing_.text.size();
+  size_t written = 0;
+  for (const auto& [position, location] : code.frame_operands) {
+    const auto [base, offset] = frame_.Resolve(location);
+    listing_.text.append(code.text, written, position - written);
+    listing_.text += llvm::formatv(code.intel_syntax ? "[{0} + {1}]" : "{1}(%{0})",
+                                   base == kRbp ? "rbp" : "rsp", offset);
+    written = position;
+  }
+  listing_.text.append(code.text, written);
+  Item(ItemKind::kInlineAsm, begin, static_cast<int32_t>(listing_.text.size() - begin));
   listing_.items.back().opcode = code.intel_syntax ? 1 : 0;
-  listing_.text += code.text;
   for (ListingOperand operand : code.operands) {
     if (operand.kind == OperandKind::kLabel) operand.index = labels[operand.index];
     Add(operand);
   }
+  for (int i = 0; i < rbp_pushes; ++i) Simple(X86::POP64r, kRbp);
 }
 
 void InstructionWriter::Write(const Inst& inst, std::span<const uint32_t> labels) {

@@ -15,8 +15,6 @@ constexpr int kMaxDepth = 5;
 // The small code model leaves this much room around a symbol, and frames are bounded likewise.
 constexpr int64_t kMaxAnchorOffset = 1 << 24;
 constexpr uint32_t kStackAlignLog2 = 4;
-constexpr uint8_t kGsSpace = 128;
-constexpr uint8_t kFsSpace = 129;
 
 }  // namespace
 
@@ -164,9 +162,7 @@ Address X86Selector::Mem(const NodeSpec& access) {
   NodeId pointer = access.operands[0];
   if (TypeOf(pointer) != kPointer) Unsupported("an access through a 32-bit pointer");
   Address address = AddressOf(pointer);
-  const uint8_t space = access.access().space;
-  if (space == kGsSpace || space == kFsSpace)
-    address.location.segment = space == kGsSpace ? kGs : kFs;
+  address.location.segment = SegmentOf(access.access().space);
   return address;
 }
 

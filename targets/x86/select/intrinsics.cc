@@ -11,6 +11,7 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/MC/MCInstrInfo.h"
 #include "targets/x86/output/output.h"
+#include "targets/x86/select/asm_constraints.h"
 #include "targets/x86/select/intrinsic_table.h"
 #include "targets/x86/select/selector.h"
 
@@ -228,33 +229,6 @@ class IntrinsicSelector {
   uint16_t opcode_ = 0;
   llvm::SmallVector<Operand, 5> operands_;
 };
-
-std::optional<Condition> ConditionNamed(std::string_view name) {
-  constexpr auto kNames = std::to_array<std::pair<std::string_view, Condition>>({{"o", kO},
-                                                                                 {"b", kB},
-                                                                                 {"c", kB},
-                                                                                 {"ae", kAE},
-                                                                                 {"e", kE},
-                                                                                 {"z", kE},
-                                                                                 {"be", kBE},
-                                                                                 {"a", kA},
-                                                                                 {"s", kS},
-                                                                                 {"p", kP},
-                                                                                 {"l", kL},
-                                                                                 {"ge", kGE},
-                                                                                 {"le", kLE},
-                                                                                 {"g", kG},
-                                                                                 {"pe", kP},
-                                                                                 {"e&np", kEAndNP},
-                                                                                 {"e|p", kEAndNP},
-                                                                                 {"po", kNP}});
-  // With the "n" taken off, "ne|p" is the inverse of "e&np".
-  const bool inverted = name.starts_with('n');
-  for (const auto& [known, condition] : kNames) {
-    if (known == name.substr(inverted ? 1 : 0)) return inverted ? Invert(condition) : condition;
-  }
-  return std::nullopt;
-}
 
 Reg X86Selector::TakeCondition(Condition condition, Type type) {
   const Reg flag = SetFrom(condition);

@@ -66,9 +66,6 @@ inline constexpr Type kXmmType = Type::Vector(kI32, 4);
 // A vector of the same size with other lanes.
 constexpr Type Lanes(Type type, Type lane) { return Type::Vector(lane, type.bits() / lane.bits()); }
 
-// By its name in "jne" and the like.
-std::optional<Condition> ConditionNamed(std::string_view name);
-
 class X86Selector final : public Selector {
  public:
   void Run(Function& function, const ControlFlow& flow, const X86Subtarget& subtarget,

@@ -36,9 +36,9 @@ int main(void) {
   unsigned long low, high;
   __asm__("mulq %3" : "=a"(low), "=d"(high) : "0"(1UL << 63), "rm"(OPAQUE(6UL)) : "cc");
   CHECK(low == 0 && high == 3);
-  unsigned short swapped = 0x1234;
-  __asm__("xchgb %b0, %h0" : "+Q"(swapped));
-  CHECK(swapped == 0x3412);
+  unsigned short halves = 0x1234;
+  __asm__("addb %b0, %h0" : "+Q"(halves) : : "cc");
+  CHECK(halves == 0x4634);
   _Bool carry;
   __asm__("addq %2, %0" : "+r"(high), "=@ccc"(carry) : "e"(-1L));
   CHECK(carry && high == 2);
