@@ -393,6 +393,51 @@ void Resolver::WriteInst(uint32_t index, std::vector<Inst>& out) const {
   out.push_back(inst);
 }
 
+// Whether a few moves into registers do no harm on the branch's other edge.
+bool Resolver::CanMoveEarly(uint32_t edge, uint32_t other_edge) const {
+  const Graph& graph = a_.graph();
+  const auto moves = Slice(edge_moves_, edge_ranges_[edge]);
+  const float probability = a_.flow->probability(edge);
+  const size_t limit = probability > 0.7F ? 4 : probability > 0.2F ? 2 : 0;
+  if (moves.empty() || moves.size() > limit ||
+      graph.predecessors(graph.edge_pool[edge].target).size() == 1)
+    return false;
+  const Position other = a_.live.BlockBegin(graph.edge_pool[other_edge].target);
+  auto is_read = [&](Place place, uint32_t by_edge) {
+    return std::ranges::count(Slice(edge_moves_, edge_ranges_[by_edge]), place, &Move::from) != 0;
+  };
+  // One that another of them reads could be part of a cycle, and need a spare register.
+  return std::ranges::all_of(moves, [&](const Move& move) {
+    return IsRegisterPlace(move.to) && a_.occupancy.IsFree(move.to, {other, other + 1}) &&
+           !is_read(move.to, other_edge) && !is_read(move.to, edge);
+  });
+}
+
+// Saves an edge its own block, by making its moves before the branch.
+void Resolver::WriteMovesEarly(BlockId block, std::vector<Inst>& out, size_t begin) {
+  uint32_t edge = a_.graph().blocks[block].edges.begin;
+  if (!CanMoveEarly(edge, edge + 1)) {
+    if (!CanMoveEarly(edge + 1, edge)) return;
+    ++edge;
+  }
+  const auto first = static_cast<ptrdiff_t>(out.size());
+  WriteEdgeMoves(block, edge, out);
+  edge_ranges_[edge].size = 0;
+  // The compare and the branch fuse only if they are neighbours.
+  const auto moves = out.begin() + first;
+  if (static_cast<size_t>(first) == begin || moves[-1].def != kNoReg ||
+      moves[-1].opcode < kFirstTargetOpcode || (moves[-1].clobbers | moves[-1].fixed_uses) != 0 ||
+      std::any_of(
+          moves, out.end(),
+          [&](const Inst& move) {
+            return move.opcode == kReloadOpcode ||
+                   std::ranges::count(moves[-1].uses, move.def) != 0;
+          })) {
+    return;
+  }
+  std::rotate(moves - 1, moves, out.end());
+}
+
 void Resolver::WriteBlock(BlockId block, AllocatedCode& result) {
   const Graph& graph = a_.graph();
   const ControlFlow& flow = *a_.flow;
@@ -417,6 +462,8 @@ void Resolver::WriteBlock(BlockId block, AllocatedCode& result) {
                  ReadPosition(i), a_.code->insts[i].origin, out);
     }
     if (i == terminator && ends_in_jump(block)) WriteEdgeMoves(block, edges.begin, out);
+    if (i == terminator && a_.code->insts[i].opcode == kBranchOpcode)
+      WriteMovesEarly(block, out, begin);
     WriteInst(i, out);
   }
 

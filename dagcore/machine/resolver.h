@@ -48,6 +48,8 @@ class Resolver {
   void ApplyInterval(const Interval& interval);
   bool IsPhiHome(uint32_t variable, BlockId block) const;
 
+  bool CanMoveEarly(uint32_t edge, uint32_t other_edge) const;
+  void WriteMovesEarly(BlockId block, std::vector<Inst>& out, size_t begin);
   void WriteBlock(BlockId block, AllocatedCode& result);
   void WriteInst(uint32_t index, std::vector<Inst>& out) const;
   void WriteMoves(std::span<Move> moves, Position from, Position to, NodeId origin,

@@ -85,7 +85,7 @@ bool SetsFlagsFromResult(const Inst& inst, Slot width) {
     case X86::AND32rr: case X86::AND32ri: case X86::AND32rm: case X86::AND64rr: case X86::AND64ri32: case X86::AND64rm:
     case X86::OR32rr:  case X86::OR32ri:  case X86::OR32rm:  case X86::OR64rr:  case X86::OR64ri32:  case X86::OR64rm:
     case X86::XOR32rr: case X86::XOR32ri: case X86::XOR32rm: case X86::XOR64rr: case X86::XOR64ri32: case X86::XOR64rm:
-    case X86::NEG32r:  case X86::NEG64r:  case X86::BLSR32rr: case X86::BLSR64rr:
+    case X86::NEG32r:  case X86::NEG64r:  case X86::AND8rr: case X86::OR8rr: case X86::BLSR32rr: case X86::BLSR64rr:
       // clang-format on
       return !BecomesLea(inst);
     case X86::SHR32ri:
@@ -106,7 +106,7 @@ Inst* FlagsSource(std::span<Inst> before, const Inst& test) {
     if (inst.def == test.uses[0] && !(inst.opcode == kCopyOpcode && inst.def == inst.uses[0])) {
       return SetsFlagsFromResult(inst, InfoOf(test.opcode).slots[0]) ? &inst : nullptr;
     }
-    
+
     if (WritesFlags(inst) && !BecomesLea(inst)) return nullptr;
   }
   return nullptr;

@@ -2,11 +2,13 @@
 
 #include <string>
 
+#include "dagcore/graph/verifier.h"
 #include "dagcore/machine/allocator.h"
 #include "dagcore/machine/checker.h"
 #include "dagcore/machine/layout.h"
 #include "dagcore/machine/shrink_wrap.h"
 #include "dagcore/machine/tail_merger.h"
+#include "dagcore/schedule/code_motion.h"
 #include "llvm/ADT/StringMap.h"
 #include "targets/x86/frame.h"
 #include "targets/x86/function_writer.h"
@@ -66,6 +68,8 @@ class X86Target final : public Target {
  private:
   void Select(Function& function, const X86Subtarget& subtarget) {
     flow_.Compute(function);
+    code_motion_.Run(function.graph, flow_);
+    if (options_.verify) Verify(function, Stage::kSelect);
     selector_.Run(function, flow_, subtarget, selected_, info_);
   }
 
@@ -88,6 +92,7 @@ class X86Target final : public Target {
   Options options_;
   llvm::StringMap<std::unique_ptr<X86Subtarget>> subtargets_;
   ControlFlow flow_;
+  CodeMotion code_motion_;
   X86Selector selector_;
   SelectedCode selected_;
   FunctionInfo info_;
