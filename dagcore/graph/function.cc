@@ -38,7 +38,8 @@ Range Function::AddMask(std::span<const int32_t> list) {
 
 uint32_t Function::RuntimeSymbol(std::string_view name) {
   // Stages add these after the module's own symbols, so the search is short.
-  for (uint32_t i = symbols.size(); i-- > 0 && symbols[i].kind == SymbolKind::kRuntime;) {
+  for (uint32_t i = symbols.size(); i-- > 0;) {
+    if (symbols[i].kind != SymbolKind::kRuntime) break;
     if (string(symbols[i].name) == name) return i;
   }
   symbols.push_back({.kind = SymbolKind::kRuntime, .flags = kDeclaration, .name = AddString(name)});

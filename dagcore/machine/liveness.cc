@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <tuple>
 #include <utility>
 
 namespace dagd {
@@ -206,7 +207,9 @@ void Liveness::Relate(uint32_t a, uint32_t b) {
 }
 
 void Liveness::MergeCopies(bool merge) {
-  std::ranges::stable_sort(phi_affinities_, std::greater{}, &Affinity::frequency);
+  std::ranges::sort(phi_affinities_, [](const Affinity& x, const Affinity& y) {
+    return std::tie(y.frequency, x.a, x.b) < std::tie(x.frequency, y.a, y.b);
+  });
   if (merge) {
     for (const Affinity& affinity : phi_affinities_) {
       if (Merge(affinity.a, affinity.b)) variables[Find(affinity.a)].spans_blocks = true;

@@ -72,8 +72,9 @@ void Resolver::Run(AllocatedCode& result) {
     if (interval.reg != kNoReg) ApplyInterval(interval);
   }
 
-  std::ranges::stable_sort(moves_, {}, &Move::when);
-  std::ranges::stable_sort(edge_moves_, {}, &Move::when);
+  auto order = [](const Move& move) { return uint64_t{move.when} << 32 | move.to; };
+  std::ranges::sort(moves_, {}, order);
+  std::ranges::sort(edge_moves_, {}, order);
   edge_ranges_.assign(graph.edge_pool.size(), Range{});
   for (uint32_t i = edge_moves_.size(); i-- > 0;) {
     edge_ranges_[edge_moves_[i].when].begin = i;
@@ -99,8 +100,7 @@ void Resolver::CollectStays() {
   split_variables_.clear();
   stays_.clear();
   phi_homes_.clear();
-  for (uint32_t id = 0; id < a_.intervals.size(); ++id) {
-    const Interval& interval = a_.intervals[id];
+  for (const Interval& interval : a_.intervals) {
     if (!a_.placements[interval.variable].is_split) continue;
     if (interval.progress == Progress::kWhole && !interval.is_rest) {
       split_variables_.push_back(interval.variable);

@@ -320,7 +320,10 @@ bool Splitter::SplitAtGaps() {
 void Splitter::MakeParts(uint32_t count, Progress progress) {
   Liveness& live = a_.live;
   sorted_cuts_ = cuts_;
-  if (count > 1) std::ranges::stable_sort(sorted_cuts_, {}, &Cut::part);
+  if (count > 1) {
+    std::ranges::sort(sorted_cuts_, {},
+                      [](const Cut& c) { return std::pair(c.part, c.range.begin); });
+  }
   auto cut = cuts_.begin();
   for (const Span& span : spans_) {
     Position position = span.range.begin;

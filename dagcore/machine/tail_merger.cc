@@ -84,7 +84,8 @@ bool TailMerger::MergeEnding(BlockId block) {
   const uint32_t size = code_->blocks[block].insts.size;
   const bool ends_in_jump = code_->terminator(block).opcode == kJumpOpcode;
   // An interpreter's dispatch is repeated in each block that jumps to it, to be predicted apart.
-  if (ends_in_jump && (size == 1 || code_->edges(code_->edges(block)[0].target).size() > 2)) return false;
+  if (ends_in_jump && (size == 1 || code_->edges(code_->edges(block)[0].target).size() > 2))
+    return false;
   const auto [entry, is_new] = endings_.try_emplace(EndingKey(block), block);
   if (is_new) return false;
   const BlockId other = entry->second;

@@ -58,7 +58,7 @@ std::string RawType(Type type) { return std::to_string(type.raw()) + "U"; }
 
 std::string TypeCondition(const std::string& type, const std::string& name) {
   if (const auto exact = TypeNamed(name)) return type + ".raw() == " + RawType(*exact);
-  const std::string vector = type + ".is_vector()";
+  std::string vector = type + ".is_vector()";
   if (name == "vec") return vector;
   if (name == "scalar") return "!" + vector;
   StringRef lane = name;

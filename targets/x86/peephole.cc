@@ -101,7 +101,8 @@ bool SetsFlagsFromResult(const Inst& inst, Slot width) {
 // The instruction before `test` whose flags it would only repeat, or null.
 Inst* FlagsSource(std::span<Inst> before, const Inst& test) {
   constexpr size_t kWindow = 6;
-  for (size_t i = before.size(); i-- > 0 && before.size() - i <= kWindow;) {
+  before = before.last(std::min(before.size(), kWindow));
+  for (size_t i = before.size(); i-- > 0;) {
     Inst& inst = before[i];
     if (inst.def == test.uses[0] && !(inst.opcode == kCopyOpcode && inst.def == inst.uses[0])) {
       return SetsFlagsFromResult(inst, InfoOf(test.opcode).slots[0]) ? &inst : nullptr;
