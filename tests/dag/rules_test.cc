@@ -221,6 +221,7 @@ const Subtarget& SubtargetWithout(Op root, Action action, Type type, uint32_t va
     const bool lacks = variant == 1 || (variant > 1 && random.OneIn(2));
     if (lacks && op != Op::kICmp) legality.Set(Action::kExpand, {op}, legality.types());
   }
+  if (variant == 1) legality.Set(Action::kExpand, {Op::kMulHighU}, legality.types());
   legality.Set(action, {root}, {type});
   for (const Type to : Is(root, kConversion) ? legality.types() : std::span<const Type>()) {
     legality.SetConversion(action, root, to, type);
