@@ -44,6 +44,7 @@ void Lowering::Configure(const Subtarget& subtarget, Stage last) {
   before_return_ = false;
   has_alloca_.reset();
   free_scratch_.clear();
+  mask_places_.clear();
 }
 
 bool Lowering::has_alloca() {
@@ -245,6 +246,13 @@ NodeId Lowering::Unflatten(Type type, std::span<const NodeId>& registers) {
   Values parts(layout.count);
   for (NodeId& part : parts) part = Unflatten(layout.part, registers);
   return Join(type, parts);
+}
+
+NodeId Lowering::SharedShuffle(NodeId a, NodeId b, std::span<const int32_t> mask) {
+  const llvm::StringRef key(reinterpret_cast<const char*>(mask.data()), mask.size_bytes());
+  const auto [place, fresh] = mask_places_.try_emplace(key);
+  if (fresh) place->second = function().AddMask(mask).begin;
+  return Make(Op::kShuffle, TypeOf(a), {a, b}, 0, place->second);
 }
 
 Values Lowering::FlattenAll(const Values& values) {

@@ -17,6 +17,7 @@
 #include "dagcore/support/stage.h"
 #include "llvm/ADT/STLFunctionalExtras.h"
 #include "llvm/ADT/SmallVector.h"
+#include "llvm/ADT/StringMap.h"
 
 namespace dagd::legalize {
 
@@ -79,6 +80,9 @@ class Lowering : public Rewriter {
     return Make(NodeSpec{Op::kBuildVector, type, lanes});
   }
 
+  // Unlike Shuffle(), this gives equal masks one place, so that equal shuffles merge.
+  NodeId SharedShuffle(NodeId a, NodeId b, std::span<const int32_t> mask);
+
   // Runs `body`, which updates the values, until it returns false. Gives the last values.
   Values DoWhile(Values values, llvm::function_ref<NodeId(Values&)> body);
   // Runs `body`, which updates the values, if `cond` holds. Gives the values either way.
@@ -132,6 +136,7 @@ class Lowering : public Rewriter {
   uint32_t depth_ = 0;
   bool conditional_ = false;
   std::vector<uint32_t> free_scratch_;
+  llvm::StringMap<uint32_t> mask_places_;
 };
 
 }  // namespace dagd::legalize

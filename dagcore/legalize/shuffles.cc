@@ -108,7 +108,7 @@ NodeId PermutePart(Lowering& b, Sources& sources, Type type, std::span<const int
   take(result, 0);
   for (const NodeId input : llvm::drop_begin(inputs)) {
     take(input, type.lanes());
-    result = b.Shuffle(result, input, step);
+    result = b.SharedShuffle(result, input, step);
     for (uint32_t i = 0; i < step.size(); ++i) {
       if (step[i] != kUndefLane) step[i] = i;
     }

@@ -266,6 +266,28 @@ def _float_arithmetic(case: Case) -> None:
     case.finish(op, value)
 
 
+def _math(case: Case) -> None:
+    kind = case.some_floats(case.rng.choice([0, 0, 2, 3, 4]))
+    a = case.input(kind)
+    op = case.pick("sin tanh exp2 exp10 log pow atan2 powi ldexp frexp lrint lround")
+    if op in ("pow", "atan2"):
+        value = case.call(op, kind, a, case.input(kind))
+    elif op in ("powi", "ldexp"):
+        exponent = case.input(Type(8) if op == "powi" else kind.ints(16))
+        value = case.call(op, kind, a, case.cast("sext", exponent, exponent.type.ints(32)))
+    elif op == "frexp":
+        pair = f"{{ {kind}, {kind.ints(32)} }}"
+        both = case.emit(kind, f"call {pair} @llvm.frexp({a})")
+        index = case.rng.randrange(2)
+        value = case.emit([kind, kind.ints(32)][index], f"extractvalue {pair} {both.name}, {index}")
+    elif op in ("lrint", "lround"):
+        fits = case.binary("fcmp olt", case.call("fabs", kind, a), case.constant(kind, 2.0**62))
+        value = case.call(op, kind.ints(64), case.select(fits, a, case.constant(kind, 0)))
+    else:
+        value = case.call(op, kind, a)
+    case.finish(op, value)
+
+
 def _float_to_integer(case: Case, a: Value, to: Type) -> None:
     op = case.pick("fptosi fptoui")
     if case.rng.randrange(3) == 0 and to.bits <= 128:
@@ -432,5 +454,5 @@ def random_case(rng: random.Random) -> Case:
     case = Case(rng)
     common = [_integer_arithmetic, _integer_intrinsic, _float_arithmetic, _conversion]
     common += [_shuffle, _widened]
-    rng.choice([*common, *common, _overflow, _bitcast, _select, _lanes, _masked])(case)
+    rng.choice([*common, *common, _overflow, _bitcast, _select, _lanes, _masked, _math])(case)
     return case
