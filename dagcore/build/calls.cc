@@ -57,6 +57,9 @@ std::optional<uint64_t> ConstantBytes(const llvm::Value* pointer, uint64_t offse
   return bytes;
 }
 
+// As the signature of inline asm has it.
+Type AsmType(Type type) { return type.element() == kI1 ? Type::Int(type.lanes()) : type; }
+
 // Of constraints such as "r|m", all operands have to take the same alternative. This picks the
 // first that suits the fewest operands badly.
 void SelectAlternative(const llvm::CallBase& call, InlineAsm::ConstraintInfoVector& constraints) {
@@ -130,15 +133,21 @@ uint32_t Translator::PrepareCall(const llvm::CallBase& call, NodeList& operands)
     operands.push_back(Get(call.getCalledOperand()));
   }
   for (const llvm::Use& argument : call.args()) GetLeaves(argument, operands);
+  for (NodeId& operand : operands) {
+    if (call.isInlineAsm()) operand = dag_.Bitcast(operand, AsmType(dag_.TypeOf(operand)));
+  }
   return signature;
 }
 
 void Translator::BuildResults(const llvm::CallBase& call, NodeId producer) {
   if (call.getType()->isVoidTy()) return;
   NodeList results;
-  for (const Leaf& leaf : types_.Leaves(call.getType())) {
-    results.push_back(dag_.Make(Op::kResult, leaf.type, {producer}, 0, results.size()));
+  const auto leaves = types_.Leaves(call.getType());
+  for (const Leaf& leaf : leaves) {
+    const Type type = call.isInlineAsm() ? AsmType(leaf.type) : leaf.type;
+    results.push_back(dag_.Make(Op::kResult, type, {producer}, 0, results.size()));
   }
+  for (size_t i = 0; i < leaves.size(); ++i) results[i] = dag_.Bitcast(results[i], leaves[i].type);
   SetLeaves(call, results);
 }
 

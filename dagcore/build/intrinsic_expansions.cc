@@ -166,6 +166,23 @@ NodeId Translator::ExpandVectorIntrinsic(const llvm::CallBase& call, ids::ID id)
       return dag_.Compare(kUlt, numbers,
                           Splat(dag_.Resize(Op::kZExt, left, counts.element()), counts));
     }
+    case ids::experimental_cttz_elts: {
+      const NodeId value = Get(call, 0);
+      const Type source = dag_.TypeOf(value);
+      const NodeId is_set = dag_.Compare(kNe, value, dag_.Const(source, 0));
+      const NodeId bits = dag_.Bitcast(is_set, Type::Int(source.lanes()));
+      return dag_.Resize(Op::kZExt, dag_.Unary(Op::kCttz, bits), type);
+    }
+    case ids::experimental_vector_extract_last_active: {
+      const NodeId mask = Get(call, 1);
+      const uint32_t count = dag_.TypeOf(mask).lanes();
+      const NodeId bits = dag_.Bitcast(mask, Type::Int(count));
+      const NodeId above = dag_.Unary(Op::kCtlz, dag_.BinaryImm(Op::kOr, bits, 1));
+      const NodeId lane =
+          dag_.Binary(Op::kSub, dag_.Const(kI64, count - 1), dag_.Resize(Op::kZExt, above, kI64));
+      return dag_.Select(dag_.Compare(kEq, bits, dag_.Const(Type::Int(count), 0)), Get(call, 2),
+                         dag_.Make(Op::kExtractLane, type, {Get(call, 0), lane}));
+    }
     case ids::vector_reverse: {
       const NodeId value = Get(call, 0);
       return Sequence(value, dag_.Undef(type), lanes, lanes - 1, -1);

@@ -41,6 +41,8 @@ bool IsAboutMachineState(ids::ID id) {
     case ids::addressofreturnaddress:
     case ids::adjust_trampoline:
     case ids::eh_dwarf_cfa:
+    case ids::eh_sjlj_longjmp:
+    case ids::eh_sjlj_setjmp:
     case ids::eh_unwind_init:
     case ids::get_fpenv:
     case ids::get_fpmode:
@@ -321,6 +323,7 @@ bool Translator::BuildMemoryIntrinsic(const llvm::CallBase& call, ids::ID id) {
 
 // A metadata string among the arguments joins the name, as in "llvm.read_register.i64:rsp".
 void Translator::BuildTargetIntrinsic(const llvm::CallBase& call, const llvm::Function& callee) {
+  calls_returns_twice_ |= callee.getIntrinsicID() == ids::eh_sjlj_setjmp;
   std::string name = callee.getName().str();
   NodeList operands;
   for (const llvm::Use& argument : call.args()) {

@@ -125,8 +125,23 @@ uint32_t SignatureTable::Of(const llvm::Function& function) {
               function.getCallingConv());
 }
 
+llvm::Type* SignatureTable::WithMasksAsBits(llvm::Type* type) {
+  llvm::SmallVector<llvm::Type*, 8> members;
+  for (llvm::Type* member : type->subtypes()) {
+    members.push_back(member->isVectorTy() || type->isFunctionTy() ? WithMasksAsBits(member) : member);
+  }
+  if (type->isFunctionTy()) {
+    return llvm::FunctionType::get(members[0], llvm::ArrayRef(members).drop_front(), /*isVarArg=*/false);
+  }
+  if (type->isStructTy()) return llvm::StructType::get(type->getContext(), members);
+  const auto* vector = llvm::dyn_cast<llvm::FixedVectorType>(type);
+  if (vector == nullptr || !type->isIntOrIntVectorTy(1)) return type;
+  return llvm::IntegerType::get(type->getContext(), vector->getNumElements());
+}
+
 uint32_t SignatureTable::Of(const llvm::CallBase& call) {
   llvm::FunctionType* passed = call.getFunctionType();
+  if (call.isInlineAsm()) passed = llvm::cast<llvm::FunctionType>(WithMasksAsBits(passed));
   if (passed->isVarArg()) {
     llvm::SmallVector<llvm::Type*, 8> arguments;
     for (const llvm::Use& argument : call.args()) arguments.push_back(argument->getType());

@@ -49,6 +49,8 @@ class SignatureTable {
   Param Describe(llvm::Type* type, llvm::AttributeSet own, llvm::AttributeSet callee);
   Range AddParts(llvm::Type* type, uint32_t param, Shape& shape);
   uint32_t Place(const Shape& shape);
+  // Inline asm takes and gives a vector of i1 as an integer with a bit for each lane.
+  static llvm::Type* WithMasksAsBits(llvm::Type* type);
 
   TypeTable& types_;
   Function* function_ = nullptr;

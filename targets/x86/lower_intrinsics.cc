@@ -33,10 +33,28 @@ NodeId LowerMaskArithmetic(DagBuilder& dag, llvm::StringRef name, Type type, Nod
   return dag.Resize(Op::kZExt, none, type);
 }
 
+// The environment is too wide for a register, and passes through memory.
+NodeId LowerFloatEnvironment(DagBuilder& dag, const NodeSpec& spec) {
+  constexpr Type kEnvironment = Type::Int(256);
+  constexpr MemoryAccess kAccess = {.type = kEnvironment};
+  Function& function = dag.function();
+  const NodeId slot = dag.Leaf(Op::kFrameAddress, kPointer, function.AddFrameObject(32, 4));
+  auto transfer = [&](std::string_view name) {
+    return dag.Make(Op::kEffectIntrinsic, kNoType, {slot}, 0, function.AddString(name));
+  };
+  if (spec.operands.empty()) {
+    transfer("dagd.save.fpenv");
+    return dag.Load(kEnvironment, slot, kAccess);
+  }
+  dag.Store(slot, spec.operands[0], kAccess);
+  return transfer("dagd.restore.fpenv");
+}
+
 }  // namespace
 
 NodeId LowerIntrinsic(DagBuilder& dag, const NodeSpec& spec, const X86Subtarget& subtarget) {
   llvm::StringRef name = dag.function().string(spec.imm);
+  if (name == "llvm.get.fpenv.i256" || name == "llvm.set.fpenv.i256") return LowerFloatEnvironment(dag, spec);
   const auto is_mask = [&](NodeId id) { return IsMask(dag.TypeOf(id)); };
   if (!subtarget.has.avx512 || !name.consume_front("llvm.x86.avx512.") ||
       !(IsMask(spec.type) || llvm::any_of(spec.operands, is_mask))) {

@@ -134,11 +134,15 @@ void Run(const Flags& flags) {
     for (size_t i = 0; i < best.size(); ++i) best[i] = std::min(best[i], compiler.stage_times()[i]);
   }
   if (flags.time) PrintTimes(best);
-  llvm::Error error = llvm::writeToOutput(flags.output, [&](llvm::raw_ostream& stream) {
-    stream << output;
-    return llvm::Error::success();
-  });
-  if (error) Fail(ErrorKind::kInvalid, llvm::toString(std::move(error)));
+  // In place, since renaming a new file over a link or a device would destroy that.
+  std::error_code error;
+  llvm::raw_fd_ostream stream(flags.output, error);
+  if (!error) {
+    (stream << output).flush();
+    error = stream.error();
+    stream.clear_error();
+  }
+  if (error) Fail(ErrorKind::kInvalid, "cannot write " + flags.output + ": " + error.message());
 }
 
 int Main(std::vector<std::string> words) {

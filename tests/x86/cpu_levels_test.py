@@ -5,6 +5,7 @@ import argparse
 import random
 import subprocess
 import sys
+import tempfile
 
 from tests.fuzz.operation_cases import random_case
 
@@ -25,8 +26,9 @@ LEVELS = [
 
 
 def complaints(assembly: str, level: str) -> list[str]:
-    command = ["as", f"-march={level}", "-o", "/dev/null"]
-    result = subprocess.run(command, input=assembly, capture_output=True, text=True, check=False)
+    with tempfile.TemporaryDirectory() as folder:
+        command = ["as", f"-march={level}", "-o", f"{folder}/code.o"]
+        result = subprocess.run(command, input=assembly, capture_output=True, text=True)
     assert (result.returncode == 0) == (result.stderr == ""), result.stderr
     return sorted({line.split(": ", 1)[-1] for line in result.stderr.splitlines()})
 
@@ -42,7 +44,7 @@ def main() -> int:
     faults = []
     below = None
     for options, level in LEVELS:
-        command = [arguments.compiler, "/dev/stdin", *options.split(), "-o", "/dev/stdout"]
+        command = [arguments.compiler, "-", *options.split(), "-o", "-"]
         assembly = subprocess.check_output(command, input=module, text=True)
         faults += [f"{options}: {line}" for line in complaints(assembly, level)]
         if below is not None and not complaints(assembly, below):

@@ -214,7 +214,7 @@ def main() -> int:
             run(*compiler, source, *options, "-o", source.with_suffix(".o"))
         run(arguments.compiler, folder / "ours.ll", "-o", folder / "ours.s")
         run("llvm-mc-22", "-filetype=obj", folder / "ours.s", "-o", folder / "assembled.o")
-        driver = Path(__file__).with_name("intrinsics_driver.c")
+        driver = Path(__file__).resolve().with_name("intrinsics_driver.c")
         objects = [folder / "ours.o", folder / "theirs.o"]
         run("clang-22", f"-I{folder}", driver, *objects, "-o", folder / "driver")
         run(folder / "driver")

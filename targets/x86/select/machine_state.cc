@@ -3,7 +3,9 @@
 #include <string>
 
 #include "dagcore/support/error.h"
+#include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringRef.h"
+#include "targets/x86/select/asm_text.h"
 #include "targets/x86/select/selector.h"
 
 namespace dagd::x86 {
@@ -86,12 +88,66 @@ Reg X86Selector::NamedRegister(std::string_view name) {
   return kRbp;
 }
 
-// For instructions with nothing allowed between them. They work on rax.
-void X86Selector::AppendSequence(std::string_view text, bool reads_rax) {
+// For instructions with nothing allowed between them; `text` is in the notation of inline asm.
+void X86Selector::AppendSequence(std::string_view text, RegMask reads, RegMask writes) {
   Inst& inst = AppendPseudo(kInlineAsm);
   inst.imm = static_cast<int64_t>(info_->inline_asms.size());
-  (reads_rax ? inst.fixed_uses : inst.clobbers) = MaskOf(kRax);
-  info_->inline_asms.emplace_back().text = text;
+  inst.fixed_uses = reads;
+  inst.clobbers = writes;
+  AppendAsmText(text, {}, info_->inline_asms.emplace_back());
+}
+
+// The buffer holds the frame pointer, where to go on, and the stack pointer. The front end has
+// stored the first and the last, and no other register survives the jump.
+Reg X86Selector::BuiltinJump(NodeId buffer, bool sets) {
+  const auto shadow_stack = FindAttribute(function().attributes, "module:cf-protection-return");
+  if (subtarget_->marks_branch_targets || shadow_stack.value_or("0") != "0") {
+    Unsupported("__builtin_setjmp or __builtin_longjmp with cf-protection");
+  }
+  CopyTo(kRdi, buffer);
+  if (!sets) {
+    AppendSequence("movq 8(%rdi), %rax\nmovq (%rdi), %rbp\nmovq 16(%rdi), %rsp\njmpq *%rax",
+                   MaskOf(kRdi), MaskOf(kRax));
+    return Done();
+  }
+  info_->needs_frame_pointer = true;
+  AppendSequence(
+      "leaq .Lagain${:uid}(%rip), %rax\nmovq %rax, 8(%rdi)\nxorl %eax, %eax\njmp .Lfirst${:uid}\n"
+      ".Lagain${:uid}: movl $$1, %eax\n.Lfirst${:uid}:",
+      MaskOf(kRdi), ~(MaskOf(kRsp) | MaskOf(kRbp)));
+  return CopyFrom(kRax, kI32);
+}
+
+// The environment is glibc's fenv_t, and the modes are its femode_t.
+Reg X86Selector::FloatEnvironment(std::string_view name, const NodeSpec& root) {
+  constexpr int64_t kMxcsrOffset = 28;
+  constexpr uint64_t kDefaultModes = 0x1f80'0000'037f;
+  constexpr uint64_t kExceptionFlags = 0x3f;
+  if (name == "save.fpenv" || name == "restore.fpenv") {
+    const Address address = AddressOf(root.operands[0]);
+    // Saving the x87's state also masks its exceptions, so it is loaded again.
+    if (name == "save.fpenv") Emit(kNoType, X86::FSTENVm, address);
+    Emit(kNoType, X86::FLDENVm, address);
+    return Emit(kNoType, name == "save.fpenv" ? X86::STMXCSR : X86::LDMXCSR, address + kMxcsrOffset);
+  }
+  if (name == "get.fpmode.i64") {
+    Store(kI32, Scratch(), Integer(0));
+    Emit(kNoType, X86::FNSTCW16m, Scratch());
+    Emit(kNoType, X86::STMXCSR, Scratch() + 4);
+    return Load(kI64, Scratch());
+  }
+  const Reg modes = root.operands.empty() ? Integer(kDefaultModes) : R(root.operands[0]);
+  Store(kI64, Scratch(), modes);
+  if (name == "reset.fpenv") {
+    Emit(kNoType, X86::FNINIT);
+  } else {
+    Emit(kNoType, X86::STMXCSR, Scratch() + 8);
+    const Reg raised = Emit(kI32, X86::AND32ri, Load(kI32, Scratch() + 8), Imm(kExceptionFlags));
+    const Reg rest = Emit(kI32, X86::AND32ri, Load(kI32, Scratch() + 4), Imm(~kExceptionFlags));
+    Store(kI32, Scratch() + 4, Emit(kI32, X86::OR32rr, raised, rest));
+  }
+  Emit(kNoType, X86::FLDCW16m, Scratch());
+  return Emit(kNoType, X86::LDMXCSR, Scratch() + 4);
 }
 
 Reg X86Selector::SelectMachineState(const NodeSpec& root) {
@@ -108,14 +164,18 @@ Reg X86Selector::SelectMachineState(const NodeSpec& root) {
   }
   if (IsOf(name, "thread.pointer")) return Load(kPointer, {.location = {.segment = kFs}});
   if (IsOf(name, "addressofreturnaddress")) return Lea(kPointer, kReturnAddressSlot);
-  if (IsOf(name, "sponentry")) return Lea(kPointer, kReturnAddressSlot + 8);
+  if (IsOf(name, "stackaddress")) return CopyFrom(kRsp, kPointer);
+  if (name == "adjust.trampoline") return R(root.operands[0]);
+  if (name.starts_with("eh.sjlj.")) return BuiltinJump(root.operands[0], name == "eh.sjlj.setjmp");
+  if (has.sse2 && llvm::is_contained({"save.fpenv", "restore.fpenv", "reset.fpenv", "get.fpmode.i64", "set.fpmode.i64", "reset.fpmode"}, name)) {
+    return FloatEnvironment(name, root);
+  }
   if (name == "eh.dwarf.cfa") {
     const Reg offset = SignExtendTo(kI64, root.operands[0], 32);
     return Emit(kPointer, X86::ADD64rr, Lea(kPointer, kReturnAddressSlot + 8), offset);
   }
   if (name == "eh.unwind.init") {
-    AppendSequence("", /*reads_rax=*/false);
-    last_inst().clobbers = CalleeSaved(function().signature().convention);
+    AppendSequence("", 0, CalleeSaved(function().signature().convention));
     return Done();
   }
   if (IsOf(name, "read_register") || IsOf(name, "read_volatile_register")) {
@@ -128,17 +188,17 @@ Reg X86Selector::SelectMachineState(const NodeSpec& root) {
   // With a frame pointer the unwind tables hold while the flags are on the stack.
   if (name == "x86.flags.read.u64") {
     info_->needs_frame_pointer = true;
-    AppendSequence("pushfq\npopq %rax", /*reads_rax=*/false);
+    AppendSequence("pushfq\npopq %rax", 0, MaskOf(kRax));
     return CopyFrom(kRax, kI64);
   }
   if (name == "x86.flags.write.u64") {
     info_->needs_frame_pointer = true;
     CopyTo(kRax, root.operands[0]);
-    AppendSequence("pushq %rax\npopfq", /*reads_rax=*/true);
+    AppendSequence("pushq %rax\npopfq", MaskOf(kRax), 0);
     return Done();
   }
   if (name == "x86.xbegin" && subtarget_->HasFeature("rtm")) {
-    AppendSequence("movl $-1, %eax\nxbegin .+6", /*reads_rax=*/false);
+    AppendSequence("movl $$-1, %eax\nxbegin .Lbegun${:uid}\n.Lbegun${:uid}:", 0, MaskOf(kRax));
     return CopyFrom(kRax, kI32);
   }
   Unsupported("intrinsic " + std::string(full_name));

@@ -258,7 +258,9 @@ class X86Selector final : public Selector {
   Reg SetRounding(NodeId mode);
   Reg InitTrampoline(const NodeSpec& root);
   Reg NamedRegister(std::string_view name);
-  void AppendSequence(std::string_view text, bool reads_rax);
+  void AppendSequence(std::string_view text, RegMask reads, RegMask writes);
+  Reg BuiltinJump(NodeId buffer, bool sets);
+  Reg FloatEnvironment(std::string_view name, const NodeSpec& root);
 
   // inline_asm.cc
   Reg SelectAsm(NodeId id);
