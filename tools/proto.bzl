@@ -21,10 +21,10 @@ def proto_messages(name, src, imports = [], deps = [], **kwargs):
         **kwargs
     )
 
-def grpc_service(name, src, messages, **kwargs):
+def grpc_service(name, src, messages, imports = [], **kwargs):
     """A library of the stubs and service classes in `src`."""
     flags = "--grpc_out=$(GENDIR) --plugin=protoc-gen-grpc=$$(command -v grpc_cpp_plugin)"
-    header, source = _protoc(name, src, [], ".grpc.pb", flags)
+    header, source = _protoc(name, src, imports, ".grpc.pb", flags)
     native.cc_library(
         name = name,
         srcs = [source],
