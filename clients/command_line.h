@@ -1,25 +1,30 @@
-// dagc's command line.
+// dagc's command line. Each command and its options are one table, from which come the parser,
+// --help and, through that, the manual page and shell completion.
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <span>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
 #include "proto/dagd.pb.h"
 
 namespace dagd {
 
-enum class Command : uint8_t { kEmit, kBuild, kLegalize, kKnownBits, kStats, kStop, kHelp };
+class Client;
+struct Command;
 
 struct CommandLine {
-  Command command = Command::kHelp;
+  const Command* command = nullptr;
+  std::vector<std::string> operands;
   std::string server;  // Empty: this user's own daemon.
   bool json = false;
 
-  std::string input = "-";
-  std::string output;  // "-" for standard output.
+  std::string input = "-";  // The first operand.
+  std::string output;       // "-" for standard output; empty if it was not given.
   std::string function;
   v1::Options options;
   v1::Execution execution;
@@ -29,9 +34,31 @@ struct CommandLine {
   std::vector<std::string> values;
   std::vector<uint32_t> nodes;
   bool explain = false;
+
+  bool fall_back = false;
+  bool clear = false;
 };
 
-extern const std::string_view kClientUsage;
+struct Option {
+  const char* name;
+  absl::string_view value;  // Its form in --help, as "FILE" or "asm|obj"; empty for a switch.
+  absl::string_view help;
+  // An error's message says what the option takes.
+  absl::Status (*parse)(absl::string_view value, CommandLine& line);
+  const char* variable = nullptr;  // The environment variable that gives the default.
+};
+
+using OptionGroup = std::span<const Option>;
+
+enum class Operands : uint8_t { kNone, kFile, kFiles, kProgramAndArguments };
+
+struct Command {
+  absl::string_view name;
+  Operands operands;
+  absl::string_view help;
+  std::array<const OptionGroup*, 6> options;            // Those that it takes; the rest are null.
+  int (*run)(Client& client, const CommandLine& line);  // Returns the exit status.
+};
 
 absl::StatusOr<CommandLine> ParseCommandLine(int argc, char** argv);
 

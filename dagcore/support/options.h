@@ -9,6 +9,7 @@ namespace dagd {
 enum class RelocationModel : uint8_t { kStatic, kPic };
 enum class FileType : uint8_t { kAssembly, kObject };
 enum class AsmSyntax : uint8_t { kAtt, kIntel };
+enum class Compression : uint8_t { kNone, kZlib, kZstd };
 
 struct Options {
   std::string triple;    // Empty: the module's, else x86_64-unknown-linux-gnu.
@@ -22,7 +23,11 @@ struct Options {
   bool function_sections = false;
   bool data_sections = false;
   bool strip_debug = false;
-  bool verify = false;  // Check the DAG after each stage, and the register allocation.
+  bool verify = false;               // Check the DAG after each stage, and the register allocation.
+  bool plain_section_names = false;  // ".text" for ".text.f".
+  bool zeros_in_data = false;
+  bool address_significance = false;
+  Compression debug_compression = Compression::kNone;
 };
 
 }  // namespace dagd

@@ -1,0 +1,79 @@
+#include "clients/process.h"
+
+#include <spawn.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+
+#include <cerrno>
+#include <csignal>
+#include <cstring>
+
+#include "absl/strings/str_cat.h"
+#include "clients/files.h"
+#include "llvm/Support/Allocator.h"
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/Error.h"
+
+namespace dagd {
+
+MemoryFile::MemoryFile() : fd_(memfd_create("dagc", MFD_CLOEXEC)) {}
+
+std::string MemoryFile::path() const { return absl::StrCat("/proc/", getpid(), "/fd/", fd()); }
+
+absl::StatusOr<std::string> MemoryFile::Read() const { return ReadInput(path()); }
+
+absl::StatusOr<pid_t> StartProcess(const Process& process) {
+  std::vector<char*> argv;
+  argv.reserve(process.arguments.size() + 1);
+  for (const std::string& argument : process.arguments) {
+    argv.push_back(const_cast<char*>(argument.c_str()));
+  }
+  argv.push_back(nullptr);
+
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  int error = 0;
+  for (int target = 0; const int fd : process.streams) {
+    if (fd != target && error == 0) error = posix_spawn_file_actions_adddup2(&actions, fd, target);
+    ++target;
+  }
+  if (!process.folder.empty() && error == 0) {
+    error = posix_spawn_file_actions_addchdir_np(&actions, process.folder.c_str());
+  }
+  std::signal(SIGCHLD, SIG_DFL);  // Inherited as ignored, it would discard the exit status.
+  pid_t pid = 0;
+  if (error == 0) error = posix_spawnp(&pid, argv[0], &actions, nullptr, argv.data(), environ);
+  posix_spawn_file_actions_destroy(&actions);
+  if (error == 0) return pid;
+  return absl::FailedPreconditionError(
+      absl::StrCat("cannot run ", argv[0], ": ", std::strerror(error)));
+}
+
+int WaitForProcess(pid_t pid) {
+  constexpr int kSignalBase = 128;
+  int status = 0;
+  while (waitpid(pid, &status, 0) < 0) {
+    if (errno != EINTR) return EXIT_FAILURE;
+  }
+  return WIFSIGNALED(status) ? kSignalBase + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
+absl::StatusOr<int> RunProcess(const Process& process) {
+  const auto pid = StartProcess(process);
+  if (!pid.ok()) return pid.status();
+  return WaitForProcess(*pid);
+}
+
+absl::StatusOr<std::vector<std::string>> ExpandResponseFiles(
+    const std::vector<std::string>& arguments, const std::string& folder) {
+  llvm::SmallVector<const char*> argv;
+  for (const std::string& argument : arguments) argv.push_back(argument.c_str());
+  llvm::BumpPtrAllocator allocator;
+  llvm::cl::ExpansionContext context(allocator, llvm::cl::TokenizeGNUCommandLine);
+  if (llvm::Error error = context.setCurrentDir(folder).expandResponseFiles(argv)) {
+    return absl::FailedPreconditionError(llvm::toString(std::move(error)));
+  }
+  return std::vector<std::string>(argv.begin(), argv.end());
+}
+
+}  // namespace dagd
