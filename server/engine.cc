@@ -3,9 +3,12 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
+#include <optional>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "absl/time/clock.h"
 #include "dagcore/support/stage.h"
 #include "server/digest.h"
@@ -59,6 +62,22 @@ void CountFunctions(Outcome& outcome) {
   outcome.summary.set_functions_compiled(functions.size() - hits);
 }
 
+// Two at least, so that one huge function does not hold up another editor.
+uint32_t InteractiveWorkers(uint32_t jobs) { return std::max<uint32_t>(jobs / 4, 2); }
+
+Digest AnswerKey(const Digest& module_digest, const Job& job) {
+  const std::string indices = job.indices ? absl::StrJoin(*job.indices, ",") : "all";
+  return DigestOf({job.wants_output ? "answer" : "check", BytesOf(job.task_key),
+                   BytesOf(module_digest), job.function, indices});
+}
+
+bool HaveSameResults(const worker::Answer& a, const worker::Answer& b) {
+  return a.output() == b.output() &&
+         std::ranges::equal(a.functions(), b.functions(), [](const auto& x, const auto& y) {
+           return x.name() == y.name() && x.result() == y.result();
+         });
+}
+
 }  // namespace
 
 Engine::Engine(const EngineConfig& config, std::unique_ptr<DiskCache> disk_cache)
@@ -66,6 +85,8 @@ Engine::Engine(const EngineConfig& config, std::unique_ptr<DiskCache> disk_cache
       build_id_(BuildId()),
       cache_(config.cache_bytes, std::move(disk_cache)),
       scheduler_(config.jobs, config.worker_memory),
+      interactive_(InteractiveWorkers(config.jobs), config.worker_memory),
+      background_(1, config.worker_memory),
       last_finish_(absl::Now()) {
   scheduler_.Borrow();  // Starts the first worker before the first request needs it.
 }
@@ -92,20 +113,24 @@ absl::StatusOr<Outcome> Engine::RunCounted(const Request& request,
                         .time_limit = config_.time_limit,
                         .interruption = interruption});
   }();
-  if (outcome.ok()) CountFunctions(*outcome);
 
   const absl::MutexLock lock(&mutex_);
   --running_;
   last_finish_ = absl::Now();
+  Count(outcome);
+  return outcome;
+}
+
+void Engine::Count(absl::StatusOr<Outcome>& outcome) {
   if (!outcome.ok()) {
     counters_.set_requests_failed(counters_.requests_failed() + 1);
-    return outcome;
+    return;
   }
+  CountFunctions(*outcome);
   const v1::Summary& summary = outcome->summary;
   counters_.set_module_cache_hits(counters_.module_cache_hits() + summary.module_cache_hit());
   counters_.set_functions_cached(counters_.functions_cached() + summary.functions_cached());
   counters_.set_functions_compiled(counters_.functions_compiled() + summary.functions_compiled());
-  return outcome;
 }
 
 absl::StatusOr<Outcome> Engine::Run(const v1::BuildRequest& request,
@@ -138,12 +163,29 @@ absl::StatusOr<Outcome> Engine::Run(const v1::EmitRequest& request,
   return RunCounted(request, std::move(task), interruption);
 }
 
+absl::StatusOr<Outcome> Engine::Run(Job job, Urgency urgency) {
+  if (absl::Status status = Validate(job.task.options()); !status.ok()) return status;
+  job.max_workers = urgency == Urgency::kBatch ? config_.jobs : 1;
+  job.cache = &cache_;
+  job.time_limit = config_.time_limit;
+  const bool only_lists = job.task.kind() == worker::Task::NAMES;
+  const Digest digest = DigestOf({"module", job.ir});
+  const std::array schedulers = {&scheduler_, &interactive_, &background_};
+  auto outcome = RunUnlessCached(digest, std::move(job), *schedulers[static_cast<size_t>(urgency)]);
+  if (only_lists) return outcome;
+  const absl::MutexLock lock(&mutex_);
+  counters_.set_requests(counters_.requests() + 1);
+  Count(outcome);
+  return outcome;
+}
+
 v1::Stats Engine::GetStats() const {
   v1::Stats stats;
   stats.set_build_id(build_id_);
   stats.set_pid(getpid());
   cache_.FillStats(stats);
-  scheduler_.FillStats(stats);
+  stats.set_jobs(config_.jobs);
+  for (const Scheduler* pool : {&scheduler_, &interactive_, &background_}) pool->FillStats(stats);
   const absl::MutexLock lock(&mutex_);
   stats.MergeFrom(counters_);
   return stats;
@@ -179,26 +221,39 @@ absl::StatusOr<Outcome> Engine::RunOnModule(const v1::Module& module, Job job) {
       cache_.InsertInMemory(digest, MakeBlob(std::string(job.ir)));
     }
   }
-  auto outcome = RunUnlessCached(digest, std::move(job));
+  auto outcome = RunUnlessCached(digest, std::move(job), scheduler_);
   if (outcome.ok()) outcome->summary.set_module_digest(ToHex(digest));
   return outcome;
 }
 
-absl::StatusOr<Outcome> Engine::RunUnlessCached(const Digest& module_digest, Job job) {
+absl::StatusOr<Outcome> Engine::RunUnlessCached(const Digest& module_digest, Job job,
+                                                Scheduler& scheduler) {
   job.task_key = DigestOf({build_id_, job.task.SerializeAsString()});
-  const Digest key =
-      DigestOf({"answer", BytesOf(job.task_key), BytesOf(module_digest), job.function});
+  job.checks_hits = config_.checks_hits;
+  const Digest key = AnswerKey(module_digest, job);
+  std::optional<Outcome> compiled;
+  const auto encoded = flights_.Share(key, job.interruption, [&]() -> absl::StatusOr<Blob> {
+    if (Blob hit = cache_.Find(key); hit != nullptr) return hit;
+    auto outcome = RunJob(job, scheduler);
+    if (!outcome.ok()) return outcome.status();
+    compiled = *std::move(outcome);
+    Blob answer = MakeBlob(compiled->answer.SerializeAsString());
+    if (!answer->empty()) cache_.Insert(key, answer);
+    return answer;
+  });
+  if (!encoded.ok()) return encoded.status();
+  if (compiled) return *std::move(compiled);
+
   Outcome cached;
-  if (const Blob hit = cache_.Find(key); hit != nullptr && cached.answer.ParseFromString(*hit)) {
-    for (auto& function : *cached.answer.mutable_functions()) function.set_cache_hit(true);
-    cached.summary.set_module_cache_hit(true);
-    return cached;
+  if (!cached.answer.ParseFromString(**encoded)) return RunJob(job, scheduler);
+  if (job.checks_hits) {
+    const auto fresh = RunJob(job, scheduler);
+    if (!fresh.ok()) return fresh.status();
+    if (!HaveSameResults(fresh->answer, cached.answer)) return WrongHit("");
   }
-  auto outcome = RunJob(job, scheduler_);
-  if (std::string encoded; outcome.ok() && outcome->answer.SerializeToString(&encoded)) {
-    cache_.Insert(key, MakeBlob(std::move(encoded)));
-  }
-  return outcome;
+  for (auto& function : *cached.answer.mutable_functions()) function.set_cache_hit(true);
+  cached.summary.set_module_cache_hit(true);
+  return cached;
 }
 
 }  // namespace dagd

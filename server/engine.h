@@ -10,6 +10,7 @@
 #include "absl/time/time.h"
 #include "proto/dagd.pb.h"
 #include "server/cache.h"
+#include "server/flights.h"
 #include "server/job.h"
 #include "server/scheduler.h"
 
@@ -20,6 +21,14 @@ struct EngineConfig {
   uint64_t cache_bytes = uint64_t{512} << 20;
   uint64_t worker_memory = uint64_t{8} << 30;  // 0: no limit.
   absl::Duration time_limit = absl::Minutes(10);
+  bool checks_hits = false;
+};
+
+// Each has workers of its own.
+enum class Urgency : uint8_t {
+  kBatch,
+  kInteractive,  // Somebody is looking at the screen.
+  kBackground,   // Looks for the faults of a whole document.
 };
 
 // Thread-safe. Each call blocks until its job is done or `interruption` returns an error.
@@ -37,6 +46,14 @@ class Engine {
   // The answer's output is the file.
   absl::StatusOr<Outcome> Run(const v1::EmitRequest& request, const Interruption& interruption);
 
+  // For a document: the job's IR is not kept, so no other client can reach it by its digest. The
+  // engine fills in the job's cache and limits.
+  absl::StatusOr<Outcome> Run(Job job, Urgency urgency);
+
+  // Starts a worker for interactive jobs, unless one is there.
+  void WarmUp() { interactive_.Borrow(); }
+
+  Cache& cache() { return cache_; }
   v1::Stats GetStats() const;
 
   // Zero while a job runs.
@@ -47,12 +64,17 @@ class Engine {
   absl::StatusOr<Outcome> RunCounted(const Request& request, absl::StatusOr<worker::Task> task,
                                      const Interruption& interruption);
   absl::StatusOr<Outcome> RunOnModule(const v1::Module& module, Job job);
-  absl::StatusOr<Outcome> RunUnlessCached(const Digest& module_digest, Job job);
+  absl::StatusOr<Outcome> RunUnlessCached(const Digest& module_digest, Job job,
+                                          Scheduler& scheduler);
+  void Count(absl::StatusOr<Outcome>& outcome) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   const EngineConfig config_;
   const std::string build_id_;
   Cache cache_;
+  Flights flights_;
   Scheduler scheduler_;
+  Scheduler interactive_;
+  Scheduler background_;
 
   mutable absl::Mutex mutex_;
   v1::Stats counters_ ABSL_GUARDED_BY(mutex_);

@@ -30,7 +30,7 @@ uint32_t UsefulWorkers(const Job& job) {
   constexpr size_t kBitcodeBytesPerWorker = size_t{16} << 10;
   constexpr size_t kTextBytesPerWorker = size_t{128} << 10;
   constexpr size_t kMaxTextWorkers = 4;
-  if (!job.function.empty()) return 1;
+  if (!job.function.empty() || job.task.kind() == worker::Task::NAMES) return 1;
   const bool is_bitcode =
       job.ir.starts_with("BC\xC0\xDE") || job.ir.starts_with("\xDE\xC0\x17\x0B");
   const size_t useful = is_bitcode ? job.ir.size() / kBitcodeBytesPerWorker
@@ -70,6 +70,11 @@ class JobRunner {
   };
 
   bool assembles() const { return job_.task.kind() == worker::Task::ARTIFACT; }
+
+  bool Wants(uint32_t index, std::string_view name) const {
+    return (job_.function.empty() || job_.function == name) &&
+           (!job_.indices || std::ranges::binary_search(*job_.indices, index));
+  }
 
   void Work(Lane& lane);
   absl::Status Open(Lane& lane);
@@ -118,6 +123,7 @@ absl::StatusOr<Outcome> JobRunner::Run() {
     if (absl::Status status = Assemble(*outcome.answer.mutable_output()); !status.ok()) {
       return status;
     }
+    if (!job_.wants_output) outcome.answer.clear_output();
   }
   Describe(outcome);
   return outcome;
@@ -144,7 +150,7 @@ absl::Status JobRunner::Open(Lane& lane) {
   if (functions_.empty()) {
     functions_.reserve(reply->names_size());
     for (std::string& name : *reply->mutable_names()) {
-      if (job_.function.empty() || job_.function == name) wanted_.push_back(functions_.size());
+      if (Wants(functions_.size(), name)) wanted_.push_back(functions_.size());
       functions_.push_back({.name = std::move(name)});
     }
   }
@@ -158,6 +164,7 @@ absl::Status JobRunner::Open(Lane& lane) {
 // Batches shrink towards the end, so that the lanes finish together after few round trips.
 Indices JobRunner::TakeBatch(const Lane& lane) {
   constexpr size_t kBatchesLeftPerLane = 4;
+  if (job_.task.kind() == worker::Task::NAMES) return {};
   if (lane.is_borrowed && scheduler_.HasWaiters()) return {};
   const absl::MutexLock lock(&mutex_);
   if (!error_.ok()) return {};
@@ -177,7 +184,9 @@ absl::Status JobRunner::RunBatch(Lane& lane, Indices batch) {
   auto reply = Call(lane, request);
   if (!reply.ok()) return reply.status();
   for (worker::Function& received : *reply->mutable_functions()) {
+    const Blob hit = functions_[received.index()].result;
     const Function& function = Absorb(received);
+    if (hit != nullptr && *hit != *function.result) return WrongHit(function.name);
     if (job_.cache != nullptr) job_.cache->Insert(function.key, function.result);
   }
   for (const uint32_t index : *misses) functions_[index].result_is_with_assembler = is_assembler;
@@ -194,7 +203,7 @@ absl::StatusOr<std::vector<uint32_t>> JobRunner::FindMisses(Lane& lane, Indices 
     function.key = DigestOf({"function", BytesOf(job_.task_key), received.key()});
     function.result = job_.cache->Find(function.key);
     function.cache_hit = function.result != nullptr;
-    if (!function.cache_hit) misses.push_back(received.index());
+    if (!function.cache_hit || job_.checks_hits) misses.push_back(received.index());
   }
   return misses;
 }
@@ -208,7 +217,7 @@ JobRunner::Function& JobRunner::Absorb(worker::Function& received) {
 
 absl::Status JobRunner::Assemble(std::string& output) {
   worker::Request request = RequestFor(worker::Request::ASSEMBLE, wanted_);
-  request.set_whole_module(job_.function.empty());
+  request.set_whole_module(job_.function.empty() && wanted_.size() == functions_.size());
   for (const uint32_t index : wanted_) {
     Function& function = functions_[index];
     if (function.result_is_with_assembler) continue;
@@ -254,7 +263,7 @@ void JobRunner::Describe(Outcome& outcome) {
     worker::Answer::Entry& entry = *outcome.answer.add_functions();
     entry.set_name(std::move(function.name));
     entry.set_cache_hit(function.cache_hit);
-    if (!assembles()) entry.set_result(*function.result);
+    if (!assembles() && function.result != nullptr) entry.set_result(*function.result);
   }
   outcome.summary.set_workers(lanes_.size());
   for (size_t stage = 0; stage < kStageNames.size(); ++stage) {
@@ -267,6 +276,12 @@ void JobRunner::Describe(Outcome& outcome) {
 }
 
 }  // namespace
+
+absl::Status WrongHit(std::string function) {
+  return StatusOf(absl::StatusCode::kInternal,
+                  MakeDiagnostic("the cache holds something else than compiling gives",
+                                 std::move(function)));
+}
 
 absl::StatusOr<Outcome> RunJob(const Job& job, Scheduler& scheduler) {
   return JobRunner(job, scheduler).Run();

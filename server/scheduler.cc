@@ -48,11 +48,10 @@ bool Scheduler::HasWaiters() const {
 
 void Scheduler::FillStats(v1::Stats& stats) const {
   const absl::MutexLock lock(&mutex_);
-  stats.set_jobs(max_workers_);
   for (const pid_t pid : busy_) stats.add_worker_pids(pid);
   for (const auto& worker : idle_) stats.add_worker_pids(worker->pid());
-  stats.set_workers_busy(busy_.size());
-  stats.set_workers_lost(workers_lost_);
+  stats.set_workers_busy(stats.workers_busy() + busy_.size());
+  stats.set_workers_lost(stats.workers_lost() + workers_lost_);
 }
 
 absl::StatusOr<Scheduler::Lease> Scheduler::TakeWorker() {

@@ -4,6 +4,9 @@
 // then drives it. A large job also borrows workers that nobody is waiting for, drives each from a
 // thread of its own, and gives them back as soon as somebody is. Only the holder of a lease touches
 // its worker. The compiler runs only in workers, each of which has a single thread.
+//
+// The engine has a scheduler for each Urgency, so an editor's job never waits for a batch job, nor
+// for a worker that is still freeing a batch job's module.
 #pragma once
 
 #include <cstdint>
@@ -38,6 +41,7 @@ class Scheduler {
   Lease Borrow();
 
   bool HasWaiters() const;
+  // Adds to what other schedulers have filled in.
   void FillStats(v1::Stats& stats) const;
 
  private:
