@@ -28,6 +28,8 @@ struct Options {
   bool zeros_in_data = false;
   bool address_significance = false;
   Compression debug_compression = Compression::kNone;
+  bool override_cpu = false;  // Ignore each function's own CPU and features.
+  bool for_preview = false;   // Keep where the IR's text has each instruction, and its source line.
 };
 
 }  // namespace dagd
