@@ -69,10 +69,11 @@ class ModuleCompiler::Impl {
  public:
   Impl(std::string_view ir, Options options) : options_(std::move(options)) {
     clock_.Start();
-    reader_.emplace(ir, [this](const std::string& triple) {
+    const auto default_layout = [this](const std::string& triple) {
       target_ = MakeTarget(options_, triple);
       return std::string(target_->DefaultDataLayout());
-    });
+    };
+    reader_.emplace(ir, default_layout, /*keep_debug_info=*/!options_.strip_debug);
     builder_.emplace(*reader_, target_->OptionsForBuilder());
     fingerprint_ = Fingerprint(options_);
     for (const uint32_t symbol : reader_->definitions()) names_.push_back(reader_->NameOf(symbol));

@@ -19,6 +19,8 @@ struct BuildOptions {
   bool marks_int_to_pointer = false;
   // Put the kEffectIntrinsic kKeepRolled before the back edge of a loop that must not be unrolled.
   bool marks_rolled_loops = false;
+  // Fill in SideTable::instructions.
+  bool numbers_instructions = false;
   // The named metadata whose (symbol, key, value...) entries go to ModuleSymbol::annotations.
   std::string annotations;
 

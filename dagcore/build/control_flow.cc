@@ -108,6 +108,8 @@ void Translator::BuildBlock(Label label) {
   }
   block_states_[label].first_block = dag_.current_block();
   tail_call_ = block.tail_call;
+  StartRun(block.role == BlockRole::kEdge ? &block.source->back() : block.results_of,
+           /*is_sequel=*/true);
   if (block.results_of != nullptr) {
     const Label source = plan_.LabelOf(block.results_of->getParent());
     BuildResults(*block.results_of, block_states_[source].terminator);
@@ -131,11 +133,13 @@ void Translator::BuildBody(Label label) {
   auto next = block.begin();
   if (const llvm::BasicBlock* previous = block_states_[label].continues) {
     for (NodeList nodes; llvm::isa<llvm::PHINode>(*next); ++next, nodes.clear()) {
+      StartRun(&*next);
       GetLeaves(llvm::cast<llvm::PHINode>(*next).getIncomingValueForBlock(previous), nodes);
       SetLeaves(*next, nodes);
     }
   }
   for (uint32_t phi = block_states_[label].first_phi; llvm::isa<llvm::PHINode>(*next); ++next) {
+    StartRun(&*next);
     const NodeId first = phis_[phi++].own = MakePhis(next->getType());
     if (next->getType()->isAggregateType()) {
       SetLeaves(*next, llvm::to_vector(llvm::seq(first, dag_.graph().size())));
@@ -144,6 +148,7 @@ void Translator::BuildBody(Label label) {
     }
   }
   if (llvm::isa<llvm::LandingPadInst>(*next)) {
+    StartRun(&*next);
     const auto leaves = types_.Leaves(next->getType());
     if (leaves.size() != 2) Unsupported("a landingpad that does not give a pointer and a selector");
     SetLeaves(*next, std::array{dag_.Make(Op::kLandingPad, leaves[0].type, {}, 0, 0),
@@ -154,11 +159,13 @@ void Translator::BuildBody(Label label) {
     for (const auto& arrival : llvm::make_range(block.begin(), next)) StoreToHome(arrival);
   }
   for (; !next->isTerminator(); ++next) {
+    StartRun(&*next);
     BuildInstruction(*next);
     if (with_names_) AddHints(*next);
     if (!homes_.empty()) StoreToHome(*next);
     CheckLimit(dag_.graph().size(), kMaxFunctionNodes, "a function's number of nodes");
   }
+  StartRun(&*next);
   BuildTerminator(label, *next);
 }
 

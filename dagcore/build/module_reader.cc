@@ -1,7 +1,9 @@
 #include "dagcore/build/module_reader.h"
 
 #include <algorithm>
+#include <array>
 #include <optional>
+#include <tuple>
 
 #include "dagcore/build/limits.h"
 #include "dagcore/build/quick_check.h"
@@ -153,6 +155,44 @@ void DropAliasTags(llvm::Function& function) {
   }
 }
 
+// For each function, LLVM's verifier would walk all the metadata that its debug info leads to.
+class HiddenDebugInfo {
+ public:
+  explicit HiddenDebugInfo(llvm::Function& function)
+      : function_(function), subprogram_(function.getMetadata(llvm::LLVMContext::MD_dbg)) {
+    if (subprogram_ == nullptr) return;
+    function.setMetadata(llvm::LLVMContext::MD_dbg, nullptr);
+    for (llvm::Instruction& instruction : llvm::instructions(function)) {
+      if (instruction.DebugMarker != nullptr) {
+        markers_.push_back(std::exchange(instruction.DebugMarker, nullptr));
+      }
+      for (const unsigned kind : kKinds) {
+        llvm::MDNode* node = instruction.getMetadata(kind);
+        if (node == nullptr) continue;
+        attachments_.emplace_back(&instruction, kind, node);
+        instruction.setMetadata(kind, nullptr);
+      }
+    }
+  }
+  HiddenDebugInfo(const HiddenDebugInfo&) = delete;
+  HiddenDebugInfo& operator=(const HiddenDebugInfo&) = delete;
+
+  ~HiddenDebugInfo() {
+    if (subprogram_ != nullptr) function_.setMetadata(llvm::LLVMContext::MD_dbg, subprogram_);
+    for (llvm::DbgMarker* marker : markers_) marker->MarkedInstr->DebugMarker = marker;
+    for (const auto& [instruction, kind, node] : attachments_) instruction->setMetadata(kind, node);
+  }
+
+ private:
+  static constexpr std::array<unsigned, 3> kKinds = {
+      llvm::LLVMContext::MD_dbg, llvm::LLVMContext::MD_loop, llvm::LLVMContext::MD_DIAssignID};
+
+  llvm::Function& function_;
+  llvm::MDNode* subprogram_;
+  std::vector<llvm::DbgMarker*> markers_;
+  std::vector<std::tuple<llvm::Instruction*, unsigned, llvm::MDNode*>> attachments_;
+};
+
 // Positions slow the parser down, so only a faulty text is parsed again to find them.
 void Locate(const std::string& text, const std::string& layout, uint32_t function_index,
             CompileError& error) {
@@ -188,7 +228,8 @@ void Locate(const std::string& text, const std::string& layout, uint32_t functio
 
 }  // namespace
 
-ModuleReader::ModuleReader(std::string_view ir, const LayoutForTriple& default_layout)
+ModuleReader::ModuleReader(std::string_view ir, const LayoutForTriple& default_layout,
+                           bool keep_debug_info)
     : context_(NewContext()), quick_check_(std::make_unique<QuickCheck>()) {
   const auto* bytes = reinterpret_cast<const unsigned char*>(ir.data());
   if (ir.size() >= sizeof(uint32_t) && llvm::isBitcode(bytes, bytes + ir.size())) {
@@ -197,9 +238,11 @@ ModuleReader::ModuleReader(std::string_view ir, const LayoutForTriple& default_l
     text_ = ir;
     module_ = Parse(DecodeText(ir), *context_, LayoutCallback(default_layout));
   }
-  has_debug_info_ = HasDebugInfo(*module_);
+  has_debug_info_ = keep_debug_info && HasDebugInfo(*module_);
   // Bodies that are read later are stripped as they come.
-  if (module_->getNamedMetadata("llvm.dbg.cu") != nullptr) llvm::StripDebugInfo(*module_);
+  if (!has_debug_info_ && module_->getNamedMetadata("llvm.dbg.cu") != nullptr) {
+    llvm::StripDebugInfo(*module_);
+  }
   if (module_->getDataLayout().isBigEndian()) Unsupported("a big-endian data layout");
   VerifyModule();
   NumberSymbols();
@@ -222,7 +265,11 @@ void ModuleReader::VerifyModule() const {
   std::string report;
   llvm::raw_string_ostream stream(report);
   bool broken_debug_info = false;
-  if (!llvm::verifyModule(*module_, &stream, &broken_debug_info)) return;
+  if (!llvm::verifyModule(*module_, &stream, &broken_debug_info)) {
+    if (!broken_debug_info || !has_debug_info_) return;
+    Fail(ErrorKind::kInvalid, "invalid debug info (--strip-debug compiles without it): " +
+                                  llvm::StringRef(report).take_front(kMaxReportSize).rtrim().str());
+  }
   for (llvm::Function& function : *module_) {
     if (!function.empty()) VerifyFunction(function);
   }
@@ -232,7 +279,8 @@ void ModuleReader::VerifyModule() const {
 
 void ModuleReader::VerifyFunction(llvm::Function& function) const {
   // Old bitcode's debug intrinsics turn into records only after the reader has stripped the rest.
-  llvm::stripDebugInfo(function);
+  if (!has_debug_info_) llvm::stripDebugInfo(function);
+  const HiddenDebugInfo hidden(function);
   if (!llvm::verifyFunction(function)) return;
   std::string report;
   llvm::raw_string_ostream stream(report);

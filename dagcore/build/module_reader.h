@@ -38,12 +38,13 @@ class ModuleReader {
   using LayoutForTriple = std::function<std::string(const std::string&)>;
 
   // `ir` is text or bitcode, and must outlive the object.
-  ModuleReader(std::string_view ir, const LayoutForTriple& default_layout);
+  ModuleReader(std::string_view ir, const LayoutForTriple& default_layout, bool keep_debug_info);
   ~ModuleReader();
 
   // A function keeps all its properties, and counts as a definition, whether its body has not been
   // read yet, is there, or has been dropped.
   const llvm::Module& module() const { return *module_; }
+  // False once it has been stripped.
   bool has_debug_info() const { return has_debug_info_; }
 
   // Functions (intrinsics too), variables, aliases and ifuncs, each in module order; then the block

@@ -2,9 +2,9 @@
 
 #include <utility>
 
-#include "dagcore/build/function_builder.h"
 #include "dagcore/build/limits.h"
 #include "llvm/IR/ConstantRange.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
 
@@ -61,6 +61,12 @@ void FunctionBuilder::Build(const llvm::Function& source, bool with_names, Funct
   translator_->Build(source, with_names, function, side_table);
 }
 
+std::span<const InstructionRun> FunctionBuilder::runs() const { return translator_->runs(); }
+
+NodeId FunctionBuilder::NodeOf(const llvm::Value& value) const {
+  return translator_->NodeOf(value);
+}
+
 Translator::Translator(const ModuleReader& reader, BuildOptions options)
     : reader_(reader),
       options_(std::move(options)),
@@ -76,6 +82,10 @@ void Translator::Reset(const llvm::Function& source) {
   *side_table_ = {};
   signatures_.Begin(*function_);
   calls_returns_twice_ = false;
+  keeps_runs_ = options_.numbers_instructions ||
+                (reader_.has_debug_info() && source.getSubprogram() != nullptr);
+  runs_.clear();
+  StartRun(nullptr);
   values_.clear();
   leaves_.clear();
   compound_constants_.clear();
@@ -121,6 +131,7 @@ void Translator::Build(const llvm::Function& source, bool with_names, Function& 
   for (const Label label : plan_.order().blocks()) BuildBlock(label);
   WirePhis();
   if (with_names) RecordNames();
+  if (options_.numbers_instructions) NumberInstructions();
   dag_.Finish();
 
   if (!calls_returns_twice_) {
@@ -147,6 +158,21 @@ void Translator::BuildArguments() {
   if (!with_names_) return;
   for (const llvm::Argument& argument : source_->args())
     AddHints(argument, argument.getAttributes());
+}
+
+void Translator::NumberInstructions() {
+  llvm::DenseMap<const llvm::Instruction*, uint32_t> positions;
+  for (const llvm::Instruction& instruction : llvm::instructions(*source_)) {
+    positions.insert({&instruction, positions.size()});
+  }
+  for (size_t i = 0; i < runs_.size(); ++i) {
+    const NodeId end = i + 1 < runs_.size() ? runs_[i + 1].first : dag_.graph().size();
+    side_table_->instructions.resize(end, positions.lookup_or(runs_[i].instruction, kNone));
+  }
+}
+
+NodeId Translator::NodeOf(const llvm::Value& value) const {
+  return value.getType()->isAggregateType() ? kNone : values_.lookup_or(&value, kNone);
 }
 
 void Translator::RecordNames() {

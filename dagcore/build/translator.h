@@ -10,6 +10,7 @@
 #include "dagcore/build/block_plan.h"
 #include "dagcore/build/build_options.h"
 #include "dagcore/build/frame_sharing.h"
+#include "dagcore/build/function_builder.h"
 #include "dagcore/build/module_reader.h"
 #include "dagcore/build/signatures.h"
 #include "dagcore/build/type_table.h"
@@ -31,12 +32,18 @@ class Translator {
 
   void Build(const llvm::Function& source, bool with_names, Function& function,
              SideTable& side_table);
+  std::span<const InstructionRun> runs() const { return runs_; }
+  NodeId NodeOf(const llvm::Value& value) const;
 
  private:
   // translator.cc: values, constants and symbols.
   void Reset(const llvm::Function& source);
   void BuildArguments();
   void RecordNames();
+  void StartRun(const llvm::Instruction* instruction, bool is_sequel = false) {
+    if (keeps_runs_) runs_.push_back({dag_.graph().size(), is_sequel, instruction});
+  }
+  void NumberInstructions();
   Type TypeOf(const llvm::Value* value) const { return types_.Convert(value->getType()); }
   // For a scalar or a vector.
   NodeId Get(const llvm::Value* value);
@@ -182,6 +189,8 @@ class Translator {
   const FunctionTraits* traits_ = nullptr;
   bool with_names_ = false;
   bool calls_returns_twice_ = false;
+  bool keeps_runs_ = false;
+  std::vector<InstructionRun> runs_;
   DagBuilder dag_;
   BlockPlan plan_;
   const llvm::CallInst* tail_call_ = nullptr;  // Of the current block.

@@ -102,6 +102,8 @@ struct Structor {
   uint32_t key = kNone;  // The entry is dropped when this symbol's definition is.
 };
 
+struct DebugOutput;
+
 struct FlatModule {
   std::vector<ModuleSymbol> symbols;  // SideTable::symbols and the fields above index this.
   Function signatures;                // Only its tables of signatures are filled.
@@ -119,6 +121,7 @@ struct FlatModule {
   bool protects_branches = false;  // The cf-protection-* module flags.
   bool protects_returns = false;
   bool needs_executable_stack = false;  // It makes trampolines.
+  const DebugOutput* debug = nullptr;
 };
 
 struct FunctionArtifact {

@@ -15,6 +15,9 @@ void ForEachTable(F& f, Visit visit) {
        f.graph.predecessor_pool, f.attributes, f.symbols, f.frame_objects, f.signatures, f.params,
        f.parts, f.asm_operands, f.clauses, f.caught_types, f.cases, f.words, f.masks, f.strings,
        f.characters);
+  auto& tracking = f.tracking;
+  each(tracking.values, tracking.descriptions, tracking.operands, tracking.bindings,
+       tracking.last_blocks, tracking.homes);
 }
 
 }  // namespace
@@ -67,6 +70,7 @@ void Function::Deserialize(std::string_view bytes) {
   ForEachTable(*this, [&](auto& table) { reader.ReadTable(table); });
   graph.origins.resize(graph.size());
   std::iota(graph.origins.begin(), graph.origins.end(), 0);
+  if (header.has_debug_info != 0) StartTracking(*this);
 }
 
 std::optional<std::string_view> FindAttribute(std::string_view attributes, std::string_view key) {

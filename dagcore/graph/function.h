@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "dagcore/graph/graph.h"
+#include "dagcore/graph/tracking.h"
 
 namespace dagd {
 
@@ -147,6 +148,7 @@ struct SwitchCase {
 struct FunctionHeader {
   uint32_t signature = 0;
   uint32_t personality = kNone;  // In `symbols`.
+  uint32_t has_debug_info = 0;   // The artifact has to say where lines and values are.
 };
 
 struct Function {
@@ -169,6 +171,7 @@ struct Function {
   std::vector<int32_t> masks;  // Shuffle masks (-1: undefined lane) and other lists of numbers.
   std::vector<Range> strings;
   std::string characters;
+  Tracking tracking;  // Only with debug info.
 
   const Signature& signature() const { return signatures[header.signature]; }
   std::string_view string(uint32_t id) const {

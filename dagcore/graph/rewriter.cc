@@ -23,6 +23,10 @@ void Rewriter::Sweep(Function& function) {
     AddIncoming(first_phis_[input.old_phi] + input.part, first_blocks_[input.old_predecessor],
                 first_blocks_[input.old_predecessor + 1], input.value);
   }
+  if (function.header.has_debug_info != 0) {
+    FollowValues(function, source, graph(), map_);
+    FollowBlocks(function, first_blocks_);
+  }
   Finish();
 }
 

@@ -17,6 +17,7 @@ std::string SideTable::Serialize() const {
   writer.WriteTable(values);
   writer.WriteTable(symbol_names);
   writer.WriteTable(frame_alignments);
+  writer.WriteTable(instructions);
   writer.WriteTable(characters);
   return writer.Take();
 }
@@ -28,6 +29,7 @@ void SideTable::Deserialize(std::string_view bytes) {
   reader.ReadTable(values);
   reader.ReadTable(symbol_names);
   reader.ReadTable(frame_alignments);
+  reader.ReadTable(instructions);
   reader.ReadTable(characters);
 }
 

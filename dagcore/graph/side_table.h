@@ -39,6 +39,9 @@ struct SideTable {
   std::vector<ValueName> values;                 // In the IR's order; only on request.
   std::vector<Range> symbol_names;               // For each of `symbols`; only on request.
   std::vector<FrameAlignment> frame_alignments;  // Only on request.
+  // For each built node: the position in its function of the IR instruction that it was made for,
+  // or kNone. A merged node has that of the first. Only on request.
+  std::vector<uint32_t> instructions;
   std::string characters;
 
   std::string_view text(Range range) const {

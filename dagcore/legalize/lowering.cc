@@ -17,7 +17,6 @@ namespace {
 // Replacements nest a few deep, and once more for each halving of a vector. Beyond this, a target's
 // tables send two operations to each other.
 constexpr uint32_t kMaxDepth = 200;
-constexpr uint64_t kBundle = kNone;  // In place of an intrinsic's name.
 constexpr uint32_t kMaxScratchAlignLog2 = 4;
 
 bool IsConstant(const Node& node) { return node.op == Op::kConst || node.op == Op::kWideConst; }
