@@ -15,6 +15,17 @@
 #include "llvm/Support/Error.h"
 
 namespace dagd {
+namespace {
+
+std::vector<char*> Pointers(const std::vector<std::string>& words) {
+  std::vector<char*> pointers;
+  pointers.reserve(words.size() + 1);
+  for (const std::string& word : words) pointers.push_back(const_cast<char*>(word.c_str()));
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+}  // namespace
 
 MemoryFile::MemoryFile() : fd_(memfd_create("dagc", MFD_CLOEXEC)) {}
 
@@ -23,12 +34,9 @@ std::string MemoryFile::path() const { return absl::StrCat("/proc/", getpid(), "
 absl::StatusOr<std::string> MemoryFile::Read() const { return ReadInput(path()); }
 
 absl::StatusOr<pid_t> StartProcess(const Process& process) {
-  std::vector<char*> argv;
-  argv.reserve(process.arguments.size() + 1);
-  for (const std::string& argument : process.arguments) {
-    argv.push_back(const_cast<char*>(argument.c_str()));
-  }
-  argv.push_back(nullptr);
+  const std::vector<char*> argv = Pointers(process.arguments);
+  const std::vector<char*> variables =
+      process.environment ? Pointers(*process.environment) : std::vector<char*>();
 
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
@@ -42,7 +50,10 @@ absl::StatusOr<pid_t> StartProcess(const Process& process) {
   }
   std::signal(SIGCHLD, SIG_DFL);  // Inherited as ignored, it would discard the exit status.
   pid_t pid = 0;
-  if (error == 0) error = posix_spawnp(&pid, argv[0], &actions, nullptr, argv.data(), environ);
+  if (error == 0) {
+    error = posix_spawnp(&pid, argv[0], &actions, nullptr, argv.data(),
+                         process.environment ? variables.data() : environ);
+  }
   posix_spawn_file_actions_destroy(&actions);
   if (error == 0) return pid;
   return absl::FailedPreconditionError(

@@ -4,6 +4,7 @@
 #include <sys/types.h>
 
 #include <array>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -30,6 +31,7 @@ struct Process {
   std::vector<std::string> arguments;      // The first is looked up in PATH. No shell sees them.
   std::string folder;                      // Empty: this process's.
   std::array<int, 3> streams = {0, 1, 2};  // What become its standard input, output and error.
+  std::optional<std::vector<std::string>> environment;  // As "NAME=VALUE". None: this process's.
 };
 
 absl::StatusOr<pid_t> StartProcess(const Process& process);
