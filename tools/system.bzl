@@ -6,6 +6,7 @@ Their headers are the toolchain's system headers, so a target here is only its l
 _LLVM_COMPONENTS = {
     "llvm_analysis": ["analysis", "irreader", "bitwriter"],  # Only for tests, as an oracle.
     "llvm_ir": ["irreader", "core", "bitreader"],
+    "llvm_lsp": ["supportlsp"],
     "llvm_mc": ["mc", "mcparser", "x86desc", "x86info", "x86asmparser", "targetparser"],
     "llvm_support": ["support", "targetparser", "binaryformat"],
 }
