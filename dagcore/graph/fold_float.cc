@@ -50,8 +50,11 @@ std::optional<Lane> IntegerResult(const NodeSpec& spec, std::span<const APFloat>
   switch (spec.op) {
     case Op::kFCmp:
       return Truth(Compare(static_cast<FloatCond>(spec.imm), a, values[1]), width);
-    case Op::kIsFpClass:
-      return Truth((a.classify() & spec.imm) != 0, width);
+    case Op::kIsFpClass: {
+      const APInt bits = a.bitcastToAPInt();
+      const bool is_malformed_f80 = a.isNaN() && bits.getBitWidth() == 80 && !bits[63];
+      return Truth(((is_malformed_f80 ? llvm::fcQNan : a.classify()) & spec.imm) != 0, width);
+    }
     case Op::kFpToU:
     case Op::kFpToS:
       return ToInteger(a, width, spec.op == Op::kFpToS, /*saturate=*/false);

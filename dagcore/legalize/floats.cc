@@ -32,6 +32,20 @@ NodeId FusedHalf(Lowering& b, const NodeSpec& spec) {
   return b.Make(Op::kFpTrunc, spec.type, {odd});
 }
 
+// An f80 stores its leading bit. Where that is wrongly clear, the x87 sees no number at all; where
+// it is wrongly set, a normal one.
+NodeId CanonicalF80Bits(Lowering& b, NodeId bits) {
+  const Type ints = b.TypeOf(bits);
+  const auto has_any = [&](const APInt& mask) {
+    return b.TestImm(kNe, b.Binary(Op::kAnd, bits, b.Const(ints, mask)), 0);
+  };
+  const NodeId has_exponent = has_any(APInt::getBitsSet(80, 64, 79));
+  const NodeId quiet_nan = b.Const(ints, APInt::getBitsSet(80, 62, 79));
+  const NodeId normal = b.Binary(Op::kOr, bits, b.Const(ints, APInt::getOneBitSet(80, 64)));
+  return b.Select(has_any(APInt::getOneBitSet(80, 63)), b.Select(has_exponent, bits, normal),
+                  b.Select(has_exponent, quiet_nan, bits));
+}
+
 // Each class is a range of the bits without the sign.
 NodeId IsInClasses(Lowering& b, NodeId value, uint64_t classes) {
   const Type type = b.TypeOf(value);
@@ -66,7 +80,8 @@ NodeId IsInClasses(Lowering& b, NodeId value, uint64_t classes) {
       result = b.Binary(Op::kOr, result, inside);
     }
   };
-  const NodeId bits = b.AsInt(value);
+  NodeId bits = b.AsInt(value);
+  if (type.element() == kF80) bits = CanonicalF80Bits(b, bits);
   add_ranges(b.Binary(Op::kAnd, bits, b.Const(ints, ~sign)), true, true, starts[0]);
   add_ranges(bits, true, false, starts[0]);
   add_ranges(bits, false, true, sign);

@@ -232,6 +232,7 @@ class X86Selector final : public Selector {
   bool FitsLanes(NodeId id, uint32_t bits) const;
   NodeId NarrowLoad(NodeId vector, uint32_t bits) const;
   bool HasEvex(Type type) const { return has.avx512 && (type.bits() == 512 || has.avx512vl); }
+  bool HasWordLanes(Type type) const { return type.bits() < 512 || has.avx512bw; }
 
   // narrowing.cc
   uint32_t TryPack(const NodeSpec& root);
