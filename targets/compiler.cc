@@ -13,10 +13,12 @@
 #include "dagcore/build/export_signatures.h"
 #include "dagcore/build/function_builder.h"
 #include "dagcore/build/module_reader.h"
+#include "dagcore/build/preview_source.h"
 #include "dagcore/combine/combiner.h"
 #include "dagcore/graph/verifier.h"
 #include "dagcore/graph/view.h"
 #include "dagcore/legalize/legalizer.h"
+#include "dagcore/preview/preview_writer.h"
 #include "dagcore/support/flat.h"
 #include "llvm/Support/BLAKE3.h"
 #include "targets/registry.h"
@@ -73,8 +75,11 @@ class ModuleCompiler::Impl {
       target_ = MakeTarget(options_, triple);
       return std::string(target_->DefaultDataLayout());
     };
-    reader_.emplace(ir, default_layout, /*keep_debug_info=*/!options_.strip_debug);
-    builder_.emplace(*reader_, target_->OptionsForBuilder());
+    reader_.emplace(ir, default_layout, /*keep_debug_info=*/!options_.strip_debug,
+                    /*keep_text_places=*/options_.for_preview);
+    BuildOptions build_options = target_->OptionsForBuilder();
+    build_options.numbers_instructions = options_.for_preview;
+    builder_.emplace(*reader_, std::move(build_options));
     fingerprint_ = Fingerprint(options_);
     for (const uint32_t symbol : reader_->definitions()) names_.push_back(reader_->NameOf(symbol));
     clock_.Lap(Stage::kRead);
@@ -85,11 +90,7 @@ class ModuleCompiler::Impl {
   const StageTimes& times() const { return clock_.times(); }
 
   BuiltFunction Build(uint32_t index, bool with_names) {
-    clock_.Start();
-    is_reading_ = true;
-    const llvm::Function& source = reader_->ReadBody(index, with_names);
-    is_reading_ = false;
-    clock_.Lap(Stage::kRead);
+    const llvm::Function& source = ReadBody(index, with_names);
     builder_->Build(source, with_names, function_, side_table_);
     Finish(Stage::kBuild);
     BuiltFunction built{function_.Serialize(), side_table_.Serialize()};
@@ -114,14 +115,41 @@ class ModuleCompiler::Impl {
   }
 
   DagView View(const BuiltFunction& built, Stage stage) {
-    RequireStage(stage, Stage::kCleanUp);
-    Load(built.dag);
     side_table_.Deserialize(built.side_table);
-    const Subtarget* subtarget = RunDagStages(stage);
-    if (stage < Stage::kSelect) return ViewDag(function_, side_table_, stage == Stage::kBuild);
-    return target_->ViewMachineCode(function_, *subtarget, stage, [this](uint32_t symbol) {
-      return SymbolName(function_, side_table_, symbol);
-    });
+    return ViewStage(built.dag, stage);
+  }
+
+  Preview MakePreview(uint32_t index, const PreviewOptions& options) {
+    if (!options_.for_preview) InternalError("the module was not opened for previews");
+    const llvm::Function& source = ReadBody(index, /*with_names=*/true);
+    // With names the DAG would get hints, which the one that Compile() is given lacks.
+    builder_->Build(source, /*with_names=*/false, function_, side_table_);
+    Finish(Stage::kBuild);
+    const std::string dag = function_.Serialize();
+    if (!preview_sources_) preview_sources_.emplace(*reader_);
+    PreviewSource described = preview_sources_->Read(source, side_table_);
+    reader_->DropBody(index);
+    for (const PreviewSource::Symbol& symbol : described.symbols) {
+      side_table_.symbol_names.push_back(side_table_.AddText(symbol.name));
+    }
+    clock_.Lap(Stage::kRead);
+
+    PreviewWriter writer(function_, std::move(described));
+    for (const Stage stage : options.stages) writer.AddStage(stage, ViewStage(dag, stage));
+    Load(dag);
+    target_->WritePreview(function_, *RunDagStages(Stage::kCombineLegal), writer);
+    clock_.Lap(Stage::kEncode);
+    return writer.Finish();
+  }
+
+  std::optional<uint32_t> FunctionAt(std::string_view file, uint32_t line) {
+    std::optional<std::pair<SourceMatch, uint32_t>> best;
+    for (uint32_t index = 0; index < names_.size() && reader_->has_debug_info(); ++index) {
+      const auto match = MatchSourceLine(ReadBody(index, /*with_names=*/false), file, line);
+      reader_->DropBody(index);
+      if (match && (!best || *match < best->first)) best = {*match, index};
+    }
+    return best ? std::optional(best->second) : std::nullopt;
   }
 
   std::vector<KnownBitsFact> QueryKnownBits(const BuiltFunction& built, Stage stage,
@@ -168,6 +196,25 @@ class ModuleCompiler::Impl {
     }
   }
 
+  const llvm::Function& ReadBody(uint32_t index, bool with_names) {
+    clock_.Start();
+    is_reading_ = true;
+    const llvm::Function& source = reader_->ReadBody(index, with_names);
+    is_reading_ = false;
+    clock_.Lap(Stage::kRead);
+    return source;
+  }
+
+  DagView ViewStage(std::string_view dag, Stage stage) {
+    RequireStage(stage, Stage::kCleanUp);
+    Load(dag);
+    const Subtarget* subtarget = RunDagStages(stage);
+    if (stage < Stage::kSelect) return ViewDag(function_, side_table_, stage == Stage::kBuild);
+    return target_->ViewMachineCode(function_, *subtarget, stage, [this](uint32_t symbol) {
+      return SymbolName(function_, side_table_, symbol);
+    });
+  }
+
   void Load(std::string_view dag) {
     clock_.Start();
     function_.Deserialize(dag);
@@ -206,6 +253,7 @@ class ModuleCompiler::Impl {
   std::unique_ptr<Target> target_;
   std::optional<ModuleReader> reader_;
   std::optional<FunctionBuilder> builder_;
+  std::optional<PreviewSourceReader> preview_sources_;
   std::string fingerprint_;
   std::vector<std::string> names_;
   StageClock clock_;
@@ -243,6 +291,14 @@ std::vector<KnownBitsFact> ModuleCompiler::QueryKnownBits(uint32_t index,
                                                           const KnownBitsQuery& query) {
   return Within(impl_->names().at(index),
                 [&] { return impl_->QueryKnownBits(function, stage, query); });
+}
+
+Preview ModuleCompiler::MakePreview(uint32_t index, const PreviewOptions& options) {
+  return Within(impl_->names().at(index), [&] { return impl_->MakePreview(index, options); });
+}
+
+std::optional<uint32_t> ModuleCompiler::FunctionAt(std::string_view file, uint32_t line) {
+  return Within("", [&] { return impl_->FunctionAt(file, line); });
 }
 
 std::string ModuleCompiler::Assemble(std::span<const CompiledFunction> functions,

@@ -5,11 +5,13 @@
 #include <array>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "dagcore/preview/preview.h"
 #include "dagcore/support/error.h"
 #include "dagcore/support/options.h"
 #include "dagcore/support/stage.h"
@@ -56,6 +58,13 @@ class ModuleCompiler {
   // Facts after `stage`, from Stage::kBuild to Stage::kCombineLegal.
   std::vector<KnownBitsFact> QueryKnownBits(uint32_t index, const BuiltFunction& function,
                                             Stage stage, const KnownBitsQuery& query);
+
+  // Reads, builds and compiles one function, as often as wanted. Needs Options::for_preview.
+  Preview MakePreview(uint32_t index, const PreviewOptions& options = {});
+
+  // The function that holds this line of the source, or else one that it was inlined into. `file`
+  // is a whole path.
+  std::optional<uint32_t> FunctionAt(std::string_view file, uint32_t line);
 
   // The output file, from functions in module order that any worker may have compiled. Unless
   // `whole_module`, it holds only those functions and refers to the rest.

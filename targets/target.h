@@ -18,6 +18,7 @@ namespace dagd {
 
 struct FlatModule;
 struct FunctionArtifact;
+class PreviewWriter;
 
 // Gives the name of one of Function::symbols.
 using SymbolNamer = std::function<std::string(uint32_t)>;
@@ -48,6 +49,9 @@ class Target {
   // From the legal DAG to the machine code after Stage::kSelect or Stage::kCleanUp.
   virtual DagView ViewMachineCode(Function& function, const Subtarget& subtarget, Stage stage,
                                   const SymbolNamer& names) = 0;
+
+  // From the legal DAG to the lines of the code that Compile() gives.
+  virtual void WritePreview(Function& function, const Subtarget& subtarget, PreviewWriter& out) = 0;
 
   virtual std::string Assemble(const FlatModule& module,
                                std::span<const FunctionArtifact> functions, bool whole_module) = 0;

@@ -229,14 +229,17 @@ void Locate(const std::string& text, const std::string& layout, uint32_t functio
 }  // namespace
 
 ModuleReader::ModuleReader(std::string_view ir, const LayoutForTriple& default_layout,
-                           bool keep_debug_info)
+                           bool keep_debug_info, bool keep_text_places)
     : context_(NewContext()), quick_check_(std::make_unique<QuickCheck>()) {
   const auto* bytes = reinterpret_cast<const unsigned char*>(ir.data());
   if (ir.size() >= sizeof(uint32_t) && llvm::isBitcode(bytes, bytes + ir.size())) {
     OpenBitcode(ir, default_layout);
   } else {
     text_ = ir;
-    module_ = Parse(DecodeText(ir), *context_, LayoutCallback(default_layout));
+    std::string text = DecodeText(ir);
+    if (keep_text_places) text_places_ = std::make_unique<llvm::AsmParserContext>();
+    module_ = Parse(text, *context_, LayoutCallback(default_layout), text_places_.get());
+    if (keep_text_places) decoded_text_ = std::move(text);
   }
   has_debug_info_ = keep_debug_info && HasDebugInfo(*module_);
   // Bodies that are read later are stripped as they come.

@@ -15,6 +15,7 @@
 #include "llvm/ADT/DenseMap.h"
 
 namespace llvm {
+class AsmParserContext;
 class BasicBlock;
 class BlockAddress;
 class Function;
@@ -38,7 +39,8 @@ class ModuleReader {
   using LayoutForTriple = std::function<std::string(const std::string&)>;
 
   // `ir` is text or bitcode, and must outlive the object.
-  ModuleReader(std::string_view ir, const LayoutForTriple& default_layout, bool keep_debug_info);
+  ModuleReader(std::string_view ir, const LayoutForTriple& default_layout, bool keep_debug_info,
+               bool keep_text_places = false);
   ~ModuleReader();
 
   // A function keeps all its properties, and counts as a definition, whether its body has not been
@@ -46,6 +48,9 @@ class ModuleReader {
   const llvm::Module& module() const { return *module_; }
   // False once it has been stripped.
   bool has_debug_info() const { return has_debug_info_; }
+  // With `keep_text_places`, for text: where it has each instruction. Else null and empty.
+  const llvm::AsmParserContext* text_places() const { return text_places_.get(); }
+  std::string_view decoded_text() const { return decoded_text_; }
 
   // Functions (intrinsics too), variables, aliases and ifuncs, each in module order; then the block
   // addresses that initializers hold; then those that ResolveBlockAddresses() has added.
@@ -80,6 +85,8 @@ class ModuleReader {
   std::unique_ptr<llvm::Module> module_;
   std::unique_ptr<QuickCheck> quick_check_;
   std::string_view text_;  // Empty for bitcode.
+  std::unique_ptr<llvm::AsmParserContext> text_places_;
+  std::string decoded_text_;
   bool has_debug_info_ = false;
   std::vector<IrSymbol> symbols_;
   std::vector<uint32_t> definitions_;

@@ -51,6 +51,21 @@ std::string FunctionEncoder::Encode(const Function& function, const Listing& lis
   return artifact_.Serialize();
 }
 
+std::vector<uint32_t> FunctionEncoder::ItemOffsets(const Listing& listing) {
+  std::vector<uint32_t> offsets = {0};
+  auto gap = layout_.gaps().begin();
+  for (const ListingItem& item : listing.items) {
+    uint32_t size = 0;
+    if (item.kind == ItemKind::kInstruction) {
+      size = instructions_.Encode(item, OperandsOf(listing, item)).size;
+    } else if (item.kind == ItemKind::kBranch || item.kind == ItemKind::kAlign) {
+      size = (gap++)->size;
+    }
+    offsets.push_back(offsets.back() + size);
+  }
+  return offsets;
+}
+
 void FunctionEncoder::CopyTables(const Function& function, const Listing& listing) {
   Listing& kept = artifact_.listing;
   kept.Clear();

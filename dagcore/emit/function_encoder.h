@@ -19,6 +19,10 @@ class FunctionEncoder {
 
   std::string Encode(const Function& function, const Listing& listing);
 
+  // After Encode() has turned `listing` into bytes: where each item starts, and where the last
+  // ends.
+  std::vector<uint32_t> ItemOffsets(const Listing& listing);
+
  private:
   struct PlacedItem {
     CodePlace place;

@@ -59,9 +59,23 @@ class BoundedStreamer : public llvm::MCELFStreamer {
  public:
   BoundedStreamer(llvm::MCContext& context, std::unique_ptr<llvm::MCAsmBackend> backend,
                   std::unique_ptr<llvm::MCObjectWriter> writer,
-                  std::unique_ptr<llvm::MCCodeEmitter> emitter, AsmParser& parser)
+                  std::unique_ptr<llvm::MCCodeEmitter> emitter, AsmParser& parser,
+                  AsmObserver* observer)
       : MCELFStreamer(context, std::move(backend), std::move(writer), std::move(emitter)),
-        parser_(parser) {}
+        parser_(parser),
+        observer_(observer) {}
+
+  void emitInstruction(const llvm::MCInst& instruction,
+                       const llvm::MCSubtargetInfo& subtarget) override {
+    if (observer_ != nullptr) observer_->BeforeInstruction(instruction);
+    MCELFStreamer::emitInstruction(instruction, subtarget);
+    if (observer_ != nullptr) observer_->AfterInstruction();
+  }
+
+  void emitLabel(llvm::MCSymbol* label, llvm::SMLoc at) override {
+    MCELFStreamer::emitLabel(label, at);
+    if (observer_ != nullptr) observer_->AfterLabel(*label);
+  }
 
   using MCELFStreamer::emitFill;
   void emitFill(const llvm::MCExpr& count, int64_t size, int64_t value, llvm::SMLoc at) override {
@@ -74,11 +88,12 @@ class BoundedStreamer : public llvm::MCELFStreamer {
 
  private:
   AsmParser& parser_;
+  AsmObserver* observer_;
 };
 
 class ObjectFile : public OutputFile {
  public:
-  explicit ObjectFile(const McTarget& target)
+  ObjectFile(const McTarget& target, AsmObserver* observer)
       : OutputFile(target, /*is_text=*/false), parser_(target, context()) {
     std::unique_ptr<llvm::MCAsmBackend> backend(target.llvm_target.createMCAsmBackend(
         *target.subtarget, *target.registers, target.options));
@@ -86,7 +101,7 @@ class ObjectFile : public OutputFile {
     std::unique_ptr<llvm::MCCodeEmitter> emitter(
         target.llvm_target.createMCCodeEmitter(*target.instructions, context()));
     streamer_ = std::make_unique<BoundedStreamer>(context(), std::move(backend), std::move(writer),
-                                                  std::move(emitter), parser_);
+                                                  std::move(emitter), parser_, observer);
     target.llvm_target.createNullTargetStreamer(*streamer_);
     stream_.assembler = &streamer_->getAssembler();
   }
@@ -220,8 +235,8 @@ OutputFile::OutputFile(const McTarget& target, bool is_text)
 
 OutputFile::~OutputFile() = default;
 
-std::unique_ptr<OutputFile> OutputFile::MakeObject(const McTarget& target) {
-  return std::make_unique<ObjectFile>(target);
+std::unique_ptr<OutputFile> OutputFile::MakeObject(const McTarget& target, AsmObserver* observer) {
+  return std::make_unique<ObjectFile>(target, observer);
 }
 
 std::unique_ptr<OutputFile> OutputFile::MakeAssembly(const McTarget& target, Syntax code_syntax) {

@@ -13,9 +13,21 @@ namespace dagd {
 // Initialized data beyond this is refused; zeros in .bss do not count.
 inline constexpr uint64_t kMaxObjectSize = uint64_t{1} << 30;
 
+// Is told of the instructions and labels that go into an object, also from asm.
+class AsmObserver {
+ public:
+  virtual void BeforeInstruction(const llvm::MCInst& instruction) = 0;
+  virtual void AfterInstruction() = 0;
+  virtual void AfterLabel(const llvm::MCSymbol& label) = 0;
+
+ protected:
+  ~AsmObserver() = default;
+};
+
 class OutputFile {
  public:
-  static std::unique_ptr<OutputFile> MakeObject(const McTarget& target);
+  static std::unique_ptr<OutputFile> MakeObject(const McTarget& target,
+                                                AsmObserver* observer = nullptr);
   static std::unique_ptr<OutputFile> MakeAssembly(const McTarget& target, Syntax code_syntax);
 
   OutputFile(const OutputFile&) = delete;

@@ -322,7 +322,8 @@ DagView ViewDag(const Function& function, const SideTable& side_table, bool keep
                     .type = graph[id].type.ToString(),
                     .operands = {operands.begin(), operands.end()},
                     .detail = printer.Detail(graph[id]),
-                    .name = std::string(names[id])};
+                    .name = std::string(names[id]),
+                    .origin = graph.origins[id]};
   };
 
   DagView view{.blocks = std::vector<BlockView>(graph.blocks.size()),
@@ -343,8 +344,9 @@ DagView ViewDag(const Function& function, const SideTable& side_table, bool keep
       block.nodes.push_back(describe(id));
       if (node.has_effect() || Is(node.op, kReads)) block.nodes.back().chain = chain;
       if (node.has_effect()) chain = id;
-      view.text += "  " + printer.Line(id);
-      if (Is(node.op, kTerminator)) Append(view.text, " -> ", printer.Edges(index));
+      std::string& line = block.nodes.back().text = printer.Line(id);
+      if (Is(node.op, kTerminator)) Append(line, " -> ", printer.Edges(index));
+      view.text += "  " + line;
       if (!names[id].empty()) view.text += "  ; %" + Spelled(names[id]);
       view.text += '\n';
     }

@@ -12,9 +12,11 @@ struct NodeView {
   std::string op;
   std::string type;  // Empty for a node without a value.
   std::vector<uint32_t> operands;
-  int64_t chain = -1;  // The side effect that this one follows in its block, if any.
-  std::string detail;  // Constant, symbol, condition, alignment, flags.
-  std::string name;    // The IR value that it came from.
+  int64_t chain = -1;            // The side effect that this one follows in its block, if any.
+  std::string detail;            // Constant, symbol, condition, alignment, flags.
+  std::string name;              // The IR value that it came from.
+  std::string text;              // As one line; empty for a leaf, which its users' lines show.
+  uint32_t origin = UINT32_MAX;  // The built node that it came from.
 };
 
 struct BlockView {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <numeric>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -40,6 +41,7 @@ struct Instruction {
   uint32_t label = 0;  // Of a kLabel or kJump.
   Range text;
   Range registers;
+  NodeId node = 0;  // That it was selected for.
 };
 
 struct MachineCode {
@@ -62,6 +64,7 @@ class CodePrinter {
   void Print(const Instruction& instruction, std::string& out);
   // Declares the registers printed so far.
   void PrintDeclarations(std::string& out) const;
+  uint32_t CountRegisters() const { return std::reduce(counts_.begin(), counts_.end()); }
 
  private:
   const MachineCode* code_ = nullptr;

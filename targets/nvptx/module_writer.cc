@@ -256,6 +256,10 @@ class ModuleWriter {
 
 }  // namespace
 
+std::string SpellName(std::string_view name) {
+  return IsLegalName(name) ? std::string(name) : Escape(name);
+}
+
 std::string WriteModule(const FlatModule& module, std::span<const FunctionArtifact> functions,
                         bool whole_module, Gpu gpu) {
   return ModuleWriter(module, whole_module).Write(functions, gpu);

@@ -7,6 +7,7 @@
 #include "llvm/ADT/StringMap.h"
 #include "targets/nvptx/abi.h"
 #include "targets/nvptx/artifact.h"
+#include "targets/nvptx/code_preview.h"
 #include "targets/nvptx/module_writer.h"
 #include "targets/nvptx/prepare.h"
 #include "targets/nvptx/selector.h"
@@ -100,16 +101,7 @@ class NvptxTarget : public Target {
     clock.Lap(Stage::kSelect);
     code.CleanUp();
     clock.Lap(Stage::kCleanUp);
-
-    printer_.Start(code);
-    text_.clear();
-    for (const Instruction& instruction : code.instructions) printer_.Print(instruction, text_);
-    const Prototype prototype = PrototypeOf(function, function.signature());
-    std::string bytes = StartArtifact(gpu_subtarget.gpu);
-    bytes.reserve(text_.size() + 256);
-    bytes.append(prototype.before_name).append(1, kOwnNameMark).append(prototype.after_name);
-    WriteOpening(function, gpu_subtarget.gpu, bytes);
-    bytes.append(text_).append("}\n");
+    std::string bytes = WriteArtifact(function, gpu_subtarget.gpu, code);
     clock.Lap(Stage::kEncode);
     return bytes;
   }
@@ -135,9 +127,21 @@ class NvptxTarget : public Target {
       if (instruction.kind == InstructionKind::kLabel) continue;
       const auto [op, rest] = llvm::StringRef(view.text).substr(start).trim().split(' ');
       view.blocks[instruction.block].nodes.push_back(
-          {.id = next_id++, .op = op.rtrim(';').str(), .detail = rest.str()});
+          {.id = next_id++,
+           .op = op.rtrim(';').str(),
+           .detail = rest.str(),
+           .text = llvm::StringRef(view.text).substr(start).trim().str(),
+           .origin = function.graph.origins[instruction.node]});
     }
     return view;
+  }
+
+  void WritePreview(Function& function, const Subtarget& subtarget, PreviewWriter& out) override {
+    const auto& gpu_subtarget = static_cast<const GpuSubtarget&>(subtarget);
+    MachineCode& code = selector_.Run(function, gpu_subtarget);
+    code.CleanUp();
+    PreviewCode(function, code, ArtifactView(WriteArtifact(function, gpu_subtarget.gpu, code)),
+                out);
   }
 
   std::string Assemble(const FlatModule& module, std::span<const FunctionArtifact> functions,
@@ -161,6 +165,19 @@ class NvptxTarget : public Target {
     const auto flag =
         query == "__CUDA_FTZ" ? "module:nvvm-reflect-ftz" : "module:nvvm-reflect-prec-sqrt";
     return FindAttribute(attributes, flag).value_or("0") != "0" ? 1 : 0;
+  }
+
+  std::string WriteArtifact(const Function& function, const Gpu& gpu, const MachineCode& code) {
+    printer_.Start(code);
+    text_.clear();
+    for (const Instruction& instruction : code.instructions) printer_.Print(instruction, text_);
+    const Prototype prototype = PrototypeOf(function, function.signature());
+    std::string bytes = StartArtifact(gpu);
+    bytes.reserve(text_.size() + 256);
+    bytes.append(prototype.before_name).append(1, kOwnNameMark).append(prototype.after_name);
+    WriteOpening(function, gpu, bytes);
+    bytes.append(text_).append("}\n");
+    return bytes;
   }
 
   // From the prototype's end to the first instruction.

@@ -22,7 +22,7 @@ MachineCode& Selector::Run(const Function& function, const GpuSubtarget& subtarg
   for (block_ = graph().blocks.size(); block_-- > 0;) SelectBlock();
   block_ = 0;
   for (NodeId id = 0; id < graph().size(); ++id) {
-    if (needed_[id] != 0 && Is(node(id).op, kFloating)) InOrder([&] { SelectLeaf(id); });
+    if (needed_[id] != 0 && Is(node(id).op, kFloating)) InOrder(id, [&] { SelectLeaf(id); });
   }
   std::ranges::reverse(code_.instructions);
   return code_;
@@ -30,7 +30,8 @@ MachineCode& Selector::Run(const Function& function, const GpuSubtarget& subtarg
 
 // The whole is reversed at the end, so each node's instructions are reversed here.
 template <typename Emit>
-void Selector::InOrder(Emit emit) {
+void Selector::InOrder(NodeId id, Emit emit) {
+  emitting_for_ = id;
   const auto first = static_cast<ptrdiff_t>(code_.instructions.size());
   emit();
   std::reverse(code_.instructions.begin() + first, code_.instructions.end());
@@ -38,13 +39,13 @@ void Selector::InOrder(Emit emit) {
 
 void Selector::SelectBlock() {
   const Block& block = graph().blocks[block_];
-  InOrder([&] { SelectTerminator(block.terminator()); });
+  InOrder(block.terminator(), [&] { SelectTerminator(block.terminator()); });
   for (NodeId id = block.terminator(); id-- > block.begin;) {
     const Node& candidate = node(id);
     // A load may be the one that reads for its whole group.
     const bool is_live =
         needed_[id] != 0 || candidate.has_effect() || (candidate.op == Op::kLoad && uses_[id] != 0);
-    if (is_live && !Is(candidate.op, kFloating)) InOrder([&] { SelectNode(id); });
+    if (is_live && !Is(candidate.op, kFloating)) InOrder(id, [&] { SelectNode(id); });
   }
   if (rolled_[block_]) EmitLine(R"(.pragma "nounroll")");
   if (block_ == 0) return;
@@ -214,7 +215,8 @@ void Selector::Begin(InstructionKind kind, uint32_t label) {
                                 block_,
                                 label,
                                 {static_cast<uint32_t>(code_.text.size())},
-                                {static_cast<uint32_t>(code_.registers.size())}});
+                                {static_cast<uint32_t>(code_.registers.size())},
+                                emitting_for_});
   if (kind != InstructionKind::kLabel) code_.text += '\t';
 }
 

@@ -47,7 +47,7 @@ class Selector {
   // selector.cc
   void SelectBlock();
   template <typename Emit>
-  void InOrder(Emit emit);
+  void InOrder(NodeId id, Emit emit);
   void SelectNode(NodeId id);
   void SelectLeaf(NodeId id);
   void SelectPhi(NodeId id);
@@ -108,6 +108,7 @@ class Selector {
   llvm::StringMap<Intrinsic> intrinsics_;  // Those met so far.
   BlockId block_ = 0;
   NodeId current_ = 0;
+  NodeId emitting_for_ = 0;  // Also a terminator or a leaf.
   std::vector<uint32_t> uses_;
   std::vector<bool> rolled_;  // For each block: whether it heads a loop that must not be unrolled.
   std::vector<uint8_t> needed_;  // For each node: whether an instruction reads its register.

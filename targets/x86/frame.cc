@@ -92,12 +92,14 @@ void Frame::Compute(const Function& function, const FunctionInfo& info,
   depth += outgoing_bytes_;
   if (depth > kMaxFrameBytes) Fail(ErrorKind::kLimit, "the stack frame is larger than 2 GiB");
 
+  in_red_zone = 0;
   if (info.has_calls || restores_from_frame_pointer) {
     depth = llvm::alignTo(depth, 16);
   } else {
     depth = llvm::alignTo(depth, 8);
     if (subtarget.has_red_zone && info.inline_asms.empty()) {
-      depth = std::max<uint64_t>(depth, pushed_bytes() + kRedZoneBytes) - kRedZoneBytes;
+      in_red_zone = std::min(depth - pushed_bytes(), kRedZoneBytes);
+      depth -= in_red_zone;
     }
   }
   allocated = subtarget.is_naked ? 0 : depth - pushed_bytes();

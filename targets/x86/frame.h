@@ -34,6 +34,7 @@ class Frame {
   RegMask saved_mask = 0;
   bool shrink_wraps = false;
   uint32_t allocated = 0;    // Bytes below the saved registers.
+  uint32_t in_red_zone = 0;  // Bytes below those, which the stack pointer does not move for.
   uint32_t realignment = 0;  // Of the stack pointer; 0 for none.
 
   uint32_t pushed_bytes() const { return 8 * (1 + saved.size() + (has_frame_pointer ? 1 : 0)); }

@@ -60,6 +60,7 @@ std::string OperandsText(const Inst& inst, const SymbolNamer& names) {
 }  // namespace
 
 DagView ViewSelected(const Graph& graph, const SelectedCode& code, const SymbolNamer& names) {
+  std::vector<uint32_t> definitions(code.registers.size(), kNone);
   DagView view;
   for (BlockId id = 0; id < graph.blocks.size(); ++id) {
     BlockView& block = view.blocks.emplace_back();
@@ -73,8 +74,15 @@ DagView ViewSelected(const Graph& graph, const SelectedCode& code, const SymbolN
       node.op = OpcodeName(inst.opcode);
       node.detail = OperandsText(inst, names);
       if (inst.def != kNoReg) node.name = RegisterName(inst.def);
-      view.text += "  " + (node.name.empty() ? "" : node.name + " = ") + node.op +
-                   (node.detail.empty() ? "" : " ") + node.detail + "\n";
+      node.text = (node.name.empty() ? "" : node.name + " = ") + node.op +
+                  (node.detail.empty() ? "" : " ") + node.detail;
+      node.origin = inst.origin;
+      for (const Reg use : inst.uses) {
+        if (IsVirtual(use) && definitions[IndexOf(use)] != kNone)
+          node.operands.push_back(definitions[IndexOf(use)]);
+      }
+      if (IsVirtual(inst.def)) definitions[IndexOf(inst.def)] = i;
+      view.text += "  " + node.text + "\n";
     }
     const Range edges = graph.blocks[id].edges;
     for (uint32_t edge = edges.begin; edge < edges.end(); ++edge) {
@@ -110,7 +118,8 @@ DagView ViewListing(const AllocatedCode& code, const Listing& listing,
       NodeView& node = view.blocks.back().nodes.emplace_back();
       node.id = i;
       node.op = OpcodeName(item.kind == ItemKind::kInlineAsm ? uint16_t{kInlineAsm} : item.opcode);
-      node.detail = print(item);
+      node.text = node.detail = print(item);
+      node.origin = item.origin;
       view.text += "  " + node.detail + "\n";
     }
   }

@@ -10,6 +10,7 @@
 #include "dagcore/machine/tail_merger.h"
 #include "dagcore/schedule/code_motion.h"
 #include "llvm/ADT/StringMap.h"
+#include "targets/x86/code_preview.h"
 #include "targets/x86/frame.h"
 #include "targets/x86/function_writer.h"
 #include "targets/x86/machine_view.h"
@@ -42,7 +43,7 @@ class X86Target final : public Target {
     clock.Lap(Stage::kSelect);
     Allocate(function, subtarget);
     clock.Lap(Stage::kCleanUp);
-    WriteListing(function, subtarget);
+    WriteFunction(Finalize(function, subtarget), listing_);
     std::string artifact = output_.Encode(function, listing_);
     clock.Lap(Stage::kEncode);
     return artifact;
@@ -54,10 +55,18 @@ class X86Target final : public Target {
     Select(function, subtarget);
     if (stage == Stage::kSelect) return ViewSelected(function.graph, selected_, names);
     Allocate(function, subtarget);
-    WriteListing(function, subtarget);
+    WriteFunction(Finalize(function, subtarget), listing_);
     return ViewListing(allocated_, listing_, [&](const ListingItem& item) {
       return output_.Print(listing_, item, names);
     });
+  }
+
+  void WritePreview(Function& function, const Subtarget& generic, PreviewWriter& out) override {
+    const auto& subtarget = static_cast<const X86Subtarget&>(generic);
+    Select(function, subtarget);
+    const uint32_t first_spill_slot = function.frame_objects.size();
+    Allocate(function, subtarget);
+    PreviewCode(Finalize(function, subtarget), first_spill_slot, output_, out);
   }
 
   std::string Assemble(const FlatModule& module, std::span<const FunctionArtifact> functions,
@@ -80,13 +89,13 @@ class X86Target final : public Target {
     if (options_.verify) CheckAllocation(function.graph, before, allocated_);
   }
 
-  void WriteListing(const Function& function, const X86Subtarget& subtarget) {
+  FinalCode Finalize(const Function& function, const X86Subtarget& subtarget) {
     frame_.Compute(function, info_, subtarget, allocated_);
     Polish(allocated_);
     PlacePrologues(allocated_, frame_.saved_mask, frame_.shrink_wraps);
     tail_merger_.Run(allocated_);
     layout_.Compute(allocated_, flow_.loops());
-    WriteFunction({function, subtarget, info_, allocated_, frame_, layout_.order()}, listing_);
+    return {function, subtarget, info_, allocated_, frame_, layout_.order()};
   }
 
   Options options_;

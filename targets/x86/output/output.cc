@@ -8,6 +8,7 @@
 #include "dagcore/emit/function_encoder.h"
 #include "dagcore/emit/listing_printer.h"
 #include "dagcore/emit/module_writer.h"
+#include "dagcore/preview/listing_preview.h"
 #include "dagcore/support/error.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/BinaryFormat/ELF.h"
@@ -132,6 +133,7 @@ class Output::Impl {
   Options options;
   Syntax syntax = Syntax::kFirst;
   std::optional<FunctionEncoder> encoder;
+  std::optional<FunctionEncoder> preview_encoder;
   std::optional<ListingPrinter> printer;
 };
 
@@ -156,6 +158,12 @@ std::string Output::Print(const Listing& listing, const ListingItem& item,
                           const std::function<std::string(uint32_t)>& names) {
   if (!impl_->printer) impl_->printer.emplace(Mc(), impl_->syntax);
   return impl_->printer->Print(listing, item, names);
+}
+
+void Output::Preview(const Function& function, const Listing& listing,
+                     std::span<const ItemNote> notes, PreviewWriter& out) {
+  if (!impl_->preview_encoder) impl_->preview_encoder.emplace(Mc(), FileType::kObject);
+  PreviewListing(Mc(), impl_->syntax, *impl_->preview_encoder, function, listing, notes, out);
 }
 
 }  // namespace dagd::x86

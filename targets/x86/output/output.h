@@ -18,6 +18,11 @@ class MCInstrInfo;
 class MCRegisterInfo;
 }  // namespace llvm
 
+namespace dagd {
+class PreviewWriter;
+struct ItemNote;
+}  // namespace dagd
+
 namespace dagd::x86 {
 
 // Made on first use, and never changed.
@@ -44,6 +49,10 @@ class Output {
   // one of Function::symbols.
   std::string Print(const Listing& listing, const ListingItem& item,
                     const std::function<std::string(uint32_t)>& names);
+
+  // `notes` has one for each item.
+  void Preview(const Function& function, const Listing& listing, std::span<const ItemNote> notes,
+               PreviewWriter& out);
 
  private:
   class Impl;

@@ -1,0 +1,112 @@
+#include "dagcore/build/ir_lister.h"
+
+#include <algorithm>
+#include <string>
+
+#include "dagcore/support/error.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/AsmParser/AsmParserContext.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Module.h"
+
+namespace dagd {
+namespace {
+
+void AddLine(std::string text, Preview& preview) {
+  CutShort(text);
+  preview.ir.push_back({.text = std::move(text)});
+}
+
+// LLVM numbers metadata and attribute groups in the order that it meets them in the module, which
+// is only partly read here. This leaves out attachments and groups, and other metadata's numbers.
+std::string WithoutNumberedParts(llvm::StringRef line) {
+  std::string text;
+  while (!line.empty()) {
+    const size_t next = line.find_first_of("\"#!");
+    text += line.take_front(next);
+    line = line.substr(next);
+    if (line.empty()) break;
+    if (line.front() == '"') {
+      const llvm::StringRef quoted = line.take_front(line.find('"', 1) + 1);
+      text += quoted.empty() ? line : quoted;
+      line = quoted.empty() ? "" : line.drop_front(quoted.size());
+      continue;
+    }
+    const bool is_attachment =
+        line.size() > 1 && line[0] == '!' && llvm::isAlpha(line[1]) && !line.starts_with("!DI");
+    if (is_attachment) line = line.split(' ').second;
+    if (is_attachment || line.starts_with("#")) {
+      text.resize(llvm::StringRef(text).rtrim(", ").size());
+    } else {
+      text += line.size() > 1 && llvm::isDigit(line[1]) ? "!{...}" : "!";
+    }
+    line = line.substr(1).drop_while(llvm::isDigit);
+  }
+  return text;
+}
+
+}  // namespace
+
+IrLister::IrLister(const ModuleReader& reader)
+    : reader_(reader), slots_(&reader.module(), /*ShouldInitializeAllMetadata=*/false) {}
+
+std::vector<uint32_t> IrLister::List(const llvm::Function& function, Preview& preview) {
+  return reader_.text_places() != nullptr ? Quote(function, preview) : Print(function, preview);
+}
+
+std::vector<uint32_t> IrLister::Quote(const llvm::Function& function, Preview& preview) {
+  const llvm::AsmParserContext& places = *reader_.text_places();
+  if (text_lines_.empty()) {
+    for (const llvm::StringRef line : llvm::split(reader_.decoded_text(), '\n')) {
+      text_lines_.push_back(line.rtrim('\r'));
+    }
+  }
+  const auto whole = places.getFunctionLocation(&function);
+  if (!whole || whole->End.Line >= text_lines_.size()) InternalError("a function has no place");
+  const uint32_t first = whole->Start.Line;
+  preview.ir_first_line = first + 1;
+  for (uint32_t line = first; line <= whole->End.Line; ++line) {
+    AddLine(std::string(text_lines_[line].substr(0, Preview::kMaxLineText + 1)), preview);
+  }
+
+  // The parser replaces calls of outdated intrinsics with instructions that have no place, or that
+  // of a freed one. They go on the first line that the instruction before them leaves.
+  std::vector<uint32_t> lines;
+  llvm::FileLoc reached = whole->Start;
+  uint32_t next_line = first;
+  for (const llvm::BasicBlock& block : function) {
+    const auto block_place = places.getBlockLocation(&block);
+    if (block_place) next_line = block_place->Start.Line + (block.hasName() ? 1 : 0);
+    for (const llvm::Instruction& instruction : block) {
+      const auto place = places.getInstructionLocation(&instruction);
+      const bool is_placed =
+          place && block_place && block_place->contains(place->Start) && reached <= place->Start;
+      if (is_placed) {
+        reached = place->Start;
+        next_line = place->End.Line + 1;
+      }
+      lines.push_back(std::clamp(is_placed ? reached.Line : next_line, first, whole->End.Line) -
+                      first);
+    }
+  }
+  return lines;
+}
+
+std::vector<uint32_t> IrLister::Print(const llvm::Function& function, Preview& preview) {
+  std::string text;
+  llvm::raw_string_ostream stream(text);
+  static_cast<const llvm::Value&>(function).print(stream, slots_);
+  std::vector<uint32_t> lines;
+  for (const llvm::StringRef line : llvm::split(llvm::StringRef(text).trim(), '\n')) {
+    if (line.starts_with(";") || line.starts_with("    #dbg_")) continue;
+    // An instruction's further lines are indented more, but for the bracket that ends a switch.
+    if (line.starts_with("  ") && !line.starts_with("   ") && !line.starts_with("  ]")) {
+      lines.push_back(preview.ir.size());
+    }
+    AddLine(WithoutNumberedParts(line), preview);
+  }
+  if (lines.size() != function.getInstructionCount()) InternalError("IR lines are out of step");
+  return lines;
+}
+
+}  // namespace dagd
