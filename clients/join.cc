@@ -12,6 +12,7 @@ using List = google::protobuf::RepeatedPtrField<Item>;
 void Continue(v1::Block& whole, v1::Block& part);
 void Continue(v1::FunctionDag& whole, v1::FunctionDag& part);
 void Continue(v1::FunctionFacts& whole, v1::FunctionFacts& part);
+void Continue(v1::FunctionPreview& whole, v1::FunctionPreview& part);
 
 template <typename Item>
 void Append(List<Item>& whole, List<Item>& part) {
@@ -39,6 +40,11 @@ void Continue(v1::FunctionFacts& whole, v1::FunctionFacts& part) {
   Append(*whole.mutable_facts(), *part.mutable_facts());
 }
 
+void Continue(v1::FunctionPreview& whole, v1::FunctionPreview& part) {
+  part.clear_continued();
+  whole.MergeFrom(part);
+}
+
 template <typename Response>
 void JoinFunctions(Response& whole, Response& part) {
   Append(*whole.mutable_functions(), *part.mutable_functions());
@@ -58,6 +64,8 @@ void AppendBytes(std::string& whole, std::string& part) {
 void Join(v1::DagResponse& whole, v1::DagResponse& part) { JoinFunctions(whole, part); }
 
 void Join(v1::KnownBitsResponse& whole, v1::KnownBitsResponse& part) { JoinFunctions(whole, part); }
+
+void Join(v1::PreviewResponse& whole, v1::PreviewResponse& part) { JoinFunctions(whole, part); }
 
 void Join(v1::EmitResponse& whole, v1::EmitResponse& part) {
   JoinFunctions(whole, part);

@@ -7,6 +7,7 @@ namespace dagd {
 
 void Join(v1::DagResponse& whole, v1::DagResponse& part);
 void Join(v1::KnownBitsResponse& whole, v1::KnownBitsResponse& part);
+void Join(v1::PreviewResponse& whole, v1::PreviewResponse& part);
 void Join(v1::EmitResponse& whole, v1::EmitResponse& part);
 
 }  // namespace dagd

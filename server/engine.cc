@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <optional>
+#include <set>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -37,6 +38,19 @@ absl::StatusOr<worker::Task> DagTask(const std::string& stage, Stage fallback,
   if (!v1::DagFormat_IsValid(format)) return absl::InvalidArgumentError("unknown DAG format");
   auto task = TaskAtStage(worker::Task::DAG, stage, fallback, Stage::kCleanUp);
   if (task.ok()) task->set_format(format);
+  return task;
+}
+
+absl::StatusOr<worker::Task> PreviewTask(const v1::PreviewRequest& request) {
+  std::set<uint32_t> stages;
+  for (const std::string& name : request.stages()) {
+    const auto named = TaskAtStage(worker::Task::DAG, name, Stage::kRead, Stage::kCleanUp);
+    if (!named.ok()) return named.status();
+    stages.insert(named->stage());
+  }
+  worker::Task task;
+  task.set_kind(worker::Task::PREVIEW);
+  task.mutable_stages()->Add(stages.begin(), stages.end());
   return task;
 }
 
@@ -156,6 +170,11 @@ absl::StatusOr<Outcome> Engine::Run(const v1::KnownBitsRequest& request,
   return RunCounted(request, std::move(task), interruption);
 }
 
+absl::StatusOr<Outcome> Engine::Run(const v1::PreviewRequest& request,
+                                    const Interruption& interruption) {
+  return RunCounted(request, PreviewTask(request), interruption);
+}
+
 absl::StatusOr<Outcome> Engine::Run(const v1::EmitRequest& request,
                                     const Interruption& interruption) {
   worker::Task task;
@@ -230,6 +249,8 @@ absl::StatusOr<Outcome> Engine::RunUnlessCached(const Digest& module_digest, Job
                                                 Scheduler& scheduler) {
   job.task_key = DigestOf({build_id_, job.task.SerializeAsString()});
   job.checks_hits = config_.checks_hits;
+  // A preview shows much that its DAG does not hold, so only the module's digest is a key for it.
+  if (job.task.kind() == worker::Task::PREVIEW) job.cache = nullptr;
   const Digest key = AnswerKey(module_digest, job);
   std::optional<Outcome> compiled;
   const auto encoded = flights_.Share(key, job.interruption, [&]() -> absl::StatusOr<Blob> {

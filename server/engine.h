@@ -43,6 +43,8 @@ class Engine {
   // Each entry's result is a serialized v1::FunctionFacts.
   absl::StatusOr<Outcome> Run(const v1::KnownBitsRequest& request,
                               const Interruption& interruption);
+  // Each entry's result is a serialized v1::FunctionPreview.
+  absl::StatusOr<Outcome> Run(const v1::PreviewRequest& request, const Interruption& interruption);
   // The answer's output is the file.
   absl::StatusOr<Outcome> Run(const v1::EmitRequest& request, const Interruption& interruption);
 

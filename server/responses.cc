@@ -4,6 +4,8 @@
 #include <string_view>
 #include <utility>
 
+#include "absl/container/flat_hash_map.h"
+#include "proto/preview_diff.h"
 #include "server/text.h"
 
 namespace dagd {
@@ -77,6 +79,55 @@ void PackBlock(v1::Block block, Packer<v1::DagResponse>& packer) {
   }
 }
 
+// Adds each of `items` to the list that `list_of` gives of a function.
+template <typename Items, typename ListOf>
+void PackEach(Items& items, ListOf list_of, Packer<v1::PreviewResponse>& packer) {
+  for (auto& item : items) {
+    v1::FunctionPreview& part = packer.FunctionWithRoom(item.ByteSizeLong());
+    list_of(part)->Add(std::move(item));
+  }
+}
+
+// A hunk that does not fit goes on as a further one, which adds nothing.
+void PackHunk(v1::PreviewDiff::Hunk hunk, Packer<v1::PreviewResponse>& packer) {
+  google::protobuf::RepeatedPtrField<v1::CodeLine> removed;
+  removed.Swap(hunk.mutable_removed());
+  *packer.FunctionWithRoom(hunk.ByteSizeLong()).mutable_diff()->add_hunks() = hunk;
+  for (uint32_t old_index = hunk.old_begin(); v1::CodeLine& line : removed) {
+    v1::PreviewDiff& diff = *packer.FunctionWithRoom(line.ByteSizeLong()).mutable_diff();
+    if (diff.hunks().empty()) {
+      v1::PreviewDiff::Hunk& rest = *diff.add_hunks();
+      rest.set_old_begin(old_index);
+      rest.set_new_begin(hunk.new_begin() + hunk.added());
+    }
+    diff.mutable_hunks()->rbegin()->mutable_removed()->Add(std::move(line));
+    ++old_index;
+  }
+}
+
+void PackPreview(v1::FunctionPreview preview, Packer<v1::PreviewResponse>& packer) {
+  using Preview = v1::FunctionPreview;
+  Preview lists;
+  lists.mutable_lines()->Swap(preview.mutable_lines());
+  lists.mutable_ir()->Swap(preview.mutable_ir());
+  lists.mutable_positions()->Swap(preview.mutable_positions());
+  lists.mutable_constants()->Swap(preview.mutable_constants());
+  lists.mutable_nodes()->Swap(preview.mutable_nodes());
+  if (preview.has_diff()) {
+    lists.mutable_diff()->mutable_hunks()->Swap(preview.mutable_diff()->mutable_hunks());
+  }
+  packer.MakeRoom(preview.ByteSizeLong());
+  *packer.message().add_functions() = std::move(preview);
+  PackEach(*lists.mutable_lines(), [](Preview& part) { return part.mutable_lines(); }, packer);
+  PackEach(*lists.mutable_ir(), [](Preview& part) { return part.mutable_ir(); }, packer);
+  PackEach(
+      *lists.mutable_positions(), [](Preview& part) { return part.mutable_positions(); }, packer);
+  PackEach(
+      *lists.mutable_constants(), [](Preview& part) { return part.mutable_constants(); }, packer);
+  PackEach(*lists.mutable_nodes(), [](Preview& part) { return part.mutable_nodes(); }, packer);
+  for (auto& hunk : *lists.mutable_diff()->mutable_hunks()) PackHunk(std::move(hunk), packer);
+}
+
 }  // namespace
 
 void StreamDags(const Outcome& outcome, const Sink<v1::DagResponse>& sink) {
@@ -104,6 +155,23 @@ void StreamFacts(const Outcome& outcome, const Sink<v1::KnownBitsResponse>& sink
       v1::FunctionFacts& part = packer.FunctionWithRoom(fact.ByteSizeLong());
       *part.add_facts() = std::move(fact);
     }
+  }
+  packer.Finish(outcome.summary);
+}
+
+void StreamPreviews(const Outcome& outcome, const v1::PreviewRequest& request,
+                    const Sink<v1::PreviewResponse>& sink) {
+  absl::flat_hash_map<absl::string_view, const v1::FunctionPreview*> earlier;
+  for (const v1::FunctionPreview& preview : request.previous()) earlier[preview.name()] = &preview;
+  Packer packer(sink);
+  for (const worker::Answer::Entry& entry : outcome.answer.functions()) {
+    v1::FunctionPreview preview;
+    preview.ParseFromString(entry.result());
+    preview.set_cache_hit(entry.cache_hit());
+    if (const auto before = earlier.find(preview.name()); before != earlier.end()) {
+      *preview.mutable_diff() = DiffPreviews(*before->second, preview);
+    }
+    PackPreview(std::move(preview), packer);
   }
   packer.Finish(outcome.summary);
 }

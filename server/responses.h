@@ -13,6 +13,8 @@ using Sink = std::function<void(const Response& response, bool is_last)>;
 
 void StreamDags(const Outcome& outcome, const Sink<v1::DagResponse>& sink);
 void StreamFacts(const Outcome& outcome, const Sink<v1::KnownBitsResponse>& sink);
+void StreamPreviews(const Outcome& outcome, const v1::PreviewRequest& request,
+                    const Sink<v1::PreviewResponse>& sink);
 void StreamFile(const Outcome& outcome, const v1::EmitRequest& request,
                 const Sink<v1::EmitResponse>& sink);
 

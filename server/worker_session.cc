@@ -4,15 +4,26 @@
 
 #include "server/convert.h"
 #include "server/digest.h"
+#include "server/preview_convert.h"
 #include "server/text.h"
 
 namespace dagd {
+namespace {
+
+Options OptionsFor(const worker::Task& task) {
+  Options options = FromProto(task.options());
+  options.for_preview = task.kind() == worker::Task::PREVIEW;
+  if (options.for_preview) options.file_type = FileType::kAssembly;  // NVPTX has no other.
+  return options;
+}
+
+}  // namespace
 
 WorkerSession::WorkerSession(const worker::Request& open, std::string ir)
     : task_(open.task()),
       will_assemble_(open.will_assemble()),
       ir_(std::move(ir)),
-      compiler_(ir_, FromProto(task_.options())),
+      compiler_(ir_, OptionsFor(task_)),
       slots_(compiler_.function_names().size()) {}
 
 void WorkerSession::ListFunctions(worker::Reply& reply) const {
@@ -31,7 +42,9 @@ void WorkerSession::Build(const worker::Request& request, worker::Reply& reply) 
 void WorkerSession::Run(const worker::Request& request, worker::Reply& reply) {
   for (const uint32_t index : request.indices()) {
     worker::Function outgoing;
-    std::string result = RunTask(index, BuildOnce(index, outgoing));
+    std::string result = task_.kind() == worker::Task::PREVIEW
+                             ? MakePreview(index, outgoing)
+                             : RunTask(index, BuildOnce(index, outgoing));
     Release(index);
     if (request.return_results()) {
       outgoing.set_result(result);
@@ -95,6 +108,14 @@ std::string WorkerSession::RunTask(uint32_t index, const BuiltFunction& function
     return ToProto(compiler_.QueryKnownBits(index, function, stage, query)).SerializeAsString();
   }
   return compiler_.Compile(index, function.dag);
+}
+
+std::string WorkerSession::MakePreview(uint32_t index, worker::Function& outgoing) {
+  current_function_.store(index, std::memory_order_relaxed);
+  outgoing.set_index(index);
+  PreviewOptions options;
+  for (const uint32_t stage : task_.stages()) options.stages.push_back(static_cast<Stage>(stage));
+  return ToProto(compiler_.MakePreview(index, options)).SerializeAsString();
 }
 
 void WorkerSession::Release(uint32_t index) {

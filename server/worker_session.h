@@ -35,6 +35,7 @@ class WorkerSession {
   BuiltFunction& BuildOnce(uint32_t index, worker::Function& outgoing);
   std::string KeyOf(uint32_t index, const BuiltFunction& function) const;
   std::string RunTask(uint32_t index, const BuiltFunction& function);
+  std::string MakePreview(uint32_t index, worker::Function& outgoing);
   void Release(uint32_t index);
 
   const worker::Task task_;
