@@ -1,13 +1,11 @@
 #include "clients/client.h"
 
-#include <fcntl.h>
-#include <grpcpp/create_channel_posix.h>
 #include <grpcpp/grpcpp.h>
-#include <sys/socket.h>
 
 #include <memory>
 
 #include "absl/time/clock.h"
+#include "clients/connection.h"
 #include "clients/join.h"
 #include "clients/local_daemon.h"
 #include "proto/address.h"
@@ -28,37 +26,12 @@ absl::Status FromGrpc(const grpc::Status& status) {
     return StatusOf(code, diagnostic);
   }
   if (status.ok()) return absl::OkStatus();
-  // Whatever its code, a status without a diagnostic is no verdict on the input.
-  return absl::UnavailableError("no answer from the server: " + status.error_message());
-}
-
-grpc::ChannelArguments ChannelArguments() {
-  grpc::ChannelArguments arguments;
-  arguments.SetMaxReceiveMessageSize(-1);
-  arguments.SetInt(GRPC_ARG_MINIMAL_STACK, 1);
-  arguments.SetInt(GRPC_ARG_ENABLE_CHANNELZ, 0);
-  return arguments;
-}
-
-absl::StatusOr<UniqueFd> ConnectToOwnDaemon() {
-  const auto daemon = LocalDaemon::Locate();
-  if (!daemon.ok()) return daemon.status();
-  return daemon->ConnectOrStart();
-}
-
-absl::StatusOr<std::shared_ptr<grpc::Channel>> Connect(const std::string& address) {
-  const auto path = UnixSocketPath(address);
-  if (!address.empty() && !path) {
-    return grpc::CreateCustomChannel(address, grpc::InsecureChannelCredentials(),
-                                     ChannelArguments());
-  }
-  // A connected socket spares gRPC's resolver and balancer, and gives plainer errors.
-  auto socket = path ? ConnectToSocket(*path) : ConnectToOwnDaemon();
-  if (!socket.ok()) return absl::UnavailableError(socket.status().message());
-  fcntl(socket->get(), F_SETFL, O_NONBLOCK);
-  constexpr int kBufferBytes = 4 << 20;  // The kernel lowers it to net.core.wmem_max.
-  setsockopt(socket->get(), SOL_SOCKET, SO_SNDBUF, &kBufferBytes, sizeof kBufferBytes);
-  return grpc::CreateCustomInsecureChannelFromFd("dagd", socket->Release(), ChannelArguments());
+  if (code == absl::StatusCode::kResourceExhausted) return {code, status.error_message()};
+  // Any other status without a diagnostic is no verdict on the input.
+  const bool is_refusal = code == absl::StatusCode::kUnauthenticated;
+  return absl::UnavailableError(
+      (is_refusal ? "the server refuses: " : "no answer from the server: ") +
+      status.error_message());
 }
 
 template <typename Request, typename Response>
@@ -84,8 +57,9 @@ void WaitUntilClosed(const std::string& socket_path) {
 // `rpc` takes a stub, a context and the response to fill, and returns a grpc::Status.
 template <typename Response, typename Rpc>
 absl::StatusOr<Response> Client::Invoke(const Rpc& rpc) {
-  // This user's own daemon may be exiting just now; the next attempt starts another.
-  for (int attempts_left = address_.empty() ? 2 : 0;; --attempts_left) {
+  // This user's own daemon may be exiting just now; the next attempt starts another. On TCP, gRPC
+  // retries no call whose answer has begun, and keeps a connection to a replica that is draining.
+  for (int attempts_left = ReconnectsTo(address_) ? 2 : 0;; --attempts_left) {
     if (channel_ == nullptr) {
       auto channel = Connect(address_);
       if (!channel.ok()) return channel.status();
@@ -112,6 +86,10 @@ absl::StatusOr<v1::DagResponse> Client::Call(const v1::LegalizeRequest& request)
 
 absl::StatusOr<v1::KnownBitsResponse> Client::Call(const v1::KnownBitsRequest& request) {
   return Invoke<v1::KnownBitsResponse>(Streaming(&Stub::QueryKnownBits, request));
+}
+
+absl::StatusOr<v1::PreviewResponse> Client::Call(const v1::PreviewRequest& request) {
+  return Invoke<v1::PreviewResponse>(Streaming(&Stub::Preview, request));
 }
 
 absl::StatusOr<v1::EmitResponse> Client::Call(const v1::EmitRequest& request) {

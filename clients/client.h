@@ -23,6 +23,7 @@ class Client {
   absl::StatusOr<v1::DagResponse> Call(const v1::BuildRequest& request);
   absl::StatusOr<v1::DagResponse> Call(const v1::LegalizeRequest& request);
   absl::StatusOr<v1::KnownBitsResponse> Call(const v1::KnownBitsRequest& request);
+  absl::StatusOr<v1::PreviewResponse> Call(const v1::PreviewRequest& request);
   // The file is the response's text if all of it is text, else its data.
   absl::StatusOr<v1::EmitResponse> Call(const v1::EmitRequest& request);
   absl::StatusOr<v1::Stats> GetStats();

@@ -16,6 +16,7 @@ struct Header {
 // As message sizes, these mark a crash note.
 constexpr uint32_t kCrashInReader = std::numeric_limits<uint32_t>::max();
 constexpr uint32_t kCrashElsewhere = kCrashInReader - 1;
+constexpr uint32_t kCrashOutOfStack = kCrashInReader - 2;
 
 constexpr size_t kMaxPartBytes = std::numeric_limits<int32_t>::max();  // Protobuf's limit.
 
@@ -40,8 +41,9 @@ bool Channel::Receive(google::protobuf::MessageLite& message, std::string& attac
                       const KeepWaiting& keep_waiting) {
   Header header{};
   if (!Read(reinterpret_cast<char*>(&header), sizeof header, keep_waiting)) return false;
-  if (header.message_size >= kCrashElsewhere) {
-    crash_ = {header.attachment_size, header.message_size == kCrashInReader};
+  if (header.message_size >= kCrashOutOfStack) {
+    crash_ = {header.attachment_size, header.message_size == kCrashInReader,
+              header.message_size == kCrashOutOfStack};
     return false;
   }
   std::string encoded(header.message_size, '\0');
@@ -52,7 +54,8 @@ bool Channel::Receive(google::protobuf::MessageLite& message, std::string& attac
 }
 
 void Channel::SendCrashNote(int socket, CrashNote note) {
-  const Header header{note.in_reader ? kCrashInReader : kCrashElsewhere, note.function};
+  Header header{note.in_reader ? kCrashInReader : kCrashElsewhere, note.function};
+  if (note.in_reader && note.out_of_stack) header.message_size = kCrashOutOfStack;
   send(socket, &header, sizeof header, MSG_NOSIGNAL);
 }
 

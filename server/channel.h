@@ -20,6 +20,7 @@ struct CrashNote {
 
   uint32_t function = kNoFunction;
   bool in_reader = true;
+  bool out_of_stack = false;
 };
 
 // Carries frames of one message and one attachment, which protobuf never has to copy.

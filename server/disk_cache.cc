@@ -16,11 +16,7 @@
 namespace dagd {
 namespace {
 
-constexpr uint64_t kMaxWaitingBytes = uint64_t{64} << 20;
 constexpr int kLockTimeoutMilliseconds = 2000;
-
-// Writing waits this long, to gather a job's entries and to stay out of the way of its reply.
-constexpr absl::Duration kWriteDelay = absl::Milliseconds(100);
 
 // Use is recorded in a table of its own, so that marking an entry does not rewrite its value.
 constexpr char kSchema[] = R"(
@@ -31,9 +27,6 @@ constexpr char kSchema[] = R"(
   CREATE TABLE IF NOT EXISTS entries (key BLOB PRIMARY KEY, sealed BLOB);
   CREATE TABLE IF NOT EXISTS uses (serial INTEGER PRIMARY KEY, key BLOB UNIQUE);
 )";
-
-// A stored value is followed by this.
-Digest SealOf(const Digest& key, std::string_view value) { return DigestOf({BytesOf(key), value}); }
 
 }  // namespace
 
@@ -129,10 +122,7 @@ DiskCache::DiskCache(std::unique_ptr<Database> reader, std::unique_ptr<Database>
       writer_(std::move(writer)),
       thread_([this] { WriteUntilClosed(); }) {}
 
-DiskCache::~DiskCache() {
-  const absl::MutexLock lock(&mutex_);
-  closing_ = true;
-}
+DiskCache::~DiskCache() { writes_.Close(); }
 
 Blob DiskCache::Find(const Digest& key) {
   std::string value;
@@ -141,44 +131,23 @@ Blob DiskCache::Find(const Digest& key) {
     reader_->Recover();
     value = reader_->Run("SELECT sealed FROM entries WHERE key = ?", {BytesOf(key)}).value_or("");
   }
-  if (value.size() < sizeof(Digest)) return nullptr;
-  const size_t size = value.size() - sizeof(Digest);
-  if (!value.ends_with(BytesOf(SealOf(key, {value.data(), size})))) return nullptr;
-  value.resize(size);
-  Enqueue({.key = key});
-  return MakeBlob(std::move(value));
+  Blob found = Unseal(key, std::move(value));
+  if (found != nullptr) writes_.Add({.key = key});
+  return found;
 }
 
 void DiskCache::Insert(const Digest& key, Blob value) {
-  if (value->size() <= limit_bytes_) Enqueue({key, std::move(value)});
-}
-
-void DiskCache::Enqueue(Write write) {
-  const absl::MutexLock lock(&mutex_);
-  if (waiting_bytes_ > kMaxWaitingBytes) return;  // A slow disk must not fill the memory.
-  waiting_bytes_ += sizeof write + (write.value != nullptr ? write.value->size() : 0);
-  waiting_.push_back(std::move(write));
+  if (value->size() <= limit_bytes_) writes_.Add({key, std::move(value)});
 }
 
 void DiskCache::WriteUntilClosed() {
-  const auto has_work = [this]() ABSL_SHARED_LOCKS_REQUIRED(mutex_) {
-    return closing_ || !waiting_.empty();
-  };
-  for (bool closing = false; !closing;) {
-    std::vector<Write> writes;
-    {
-      const absl::MutexLock lock(&mutex_, absl::Condition(&has_work));
-      closing = mutex_.AwaitWithTimeout(absl::Condition(&closing_), kWriteDelay);
-      writes.swap(waiting_);
-      waiting_bytes_ = 0;
-    }
+  while (const auto writes = writes_.Take(absl::InfiniteDuration())) {
     writer_->Recover();
     writer_->Run("BEGIN IMMEDIATE");
-    for (const auto& [key, value] : writes) {
+    for (const auto& [key, value] : *writes) {
       writer_->Run("REPLACE INTO uses (key) VALUES (?)", {BytesOf(key)});
       if (value == nullptr) continue;
-      const std::string sealed = *value + std::string(BytesOf(SealOf(key, *value)));
-      writer_->Run("REPLACE INTO entries VALUES (?, ?)", {BytesOf(key), sealed});
+      writer_->Run("REPLACE INTO entries VALUES (?, ?)", {BytesOf(key), Seal(key, *value)});
     }
     while (writer_->UsedBytes() > limit_bytes_) {
       const auto oldest = writer_->Run(

@@ -5,13 +5,11 @@
 #include <memory>
 #include <string>
 #include <thread>
-#include <vector>
 
 #include "absl/base/thread_annotations.h"
 #include "absl/status/statusor.h"
 #include "absl/synchronization/mutex.h"
-#include "server/blob.h"
-#include "server/digest.h"
+#include "server/stored_entry.h"
 
 namespace dagd {
 
@@ -34,15 +32,9 @@ class DiskCache {
  private:
   class Database;
 
-  struct Write {
-    Digest key;
-    Blob value;  // Null: only mark the entry as used.
-  };
-
   DiskCache(std::unique_ptr<Database> reader, std::unique_ptr<Database> writer,
             uint64_t limit_bytes);
 
-  void Enqueue(Write write);
   void WriteUntilClosed();
 
   const uint64_t limit_bytes_;
@@ -51,11 +43,7 @@ class DiskCache {
   const std::unique_ptr<Database> reader_ ABSL_PT_GUARDED_BY(reader_mutex_);
   const std::unique_ptr<Database> writer_;  // Only `thread_` uses it.
 
-  absl::Mutex mutex_;
-  std::vector<Write> waiting_ ABSL_GUARDED_BY(mutex_);
-  uint64_t waiting_bytes_ ABSL_GUARDED_BY(mutex_) = 0;
-  bool closing_ ABSL_GUARDED_BY(mutex_) = false;
-
+  WriteQueue writes_;  // One without a value only marks its entry as used.
   std::jthread thread_;
 };
 

@@ -12,7 +12,10 @@
 #include "absl/strings/str_join.h"
 #include "absl/time/clock.h"
 #include "dagcore/support/stage.h"
+#include "llvm/ADT/StringMap.h"
+#include "llvm/TargetParser/Host.h"
 #include "server/digest.h"
+#include "server/reproducer.h"
 
 namespace dagd {
 namespace {
@@ -79,6 +82,16 @@ void CountFunctions(Outcome& outcome) {
 // Two at least, so that one huge function does not hold up another editor.
 uint32_t InteractiveWorkers(uint32_t jobs) { return std::max<uint32_t>(jobs / 4, 2); }
 
+// Daemons that share a cache may differ in what "native" means.
+std::string HostIfWanted(const v1::Options& options) {
+  if (options.cpu() != "native") return "";
+  std::string host = llvm::sys::getHostCPUName().str();
+  for (const auto& [feature, is_present] : llvm::sys::getHostCPUFeatures()) {
+    if (is_present) host += "+" + feature.str();
+  }
+  return host;
+}
+
 Digest AnswerKey(const Digest& module_digest, const Job& job) {
   const std::string indices = job.indices ? absl::StrJoin(*job.indices, ",") : "all";
   return DigestOf({job.wants_output ? "answer" : "check", BytesOf(job.task_key),
@@ -94,10 +107,10 @@ bool HaveSameResults(const worker::Answer& a, const worker::Answer& b) {
 
 }  // namespace
 
-Engine::Engine(const EngineConfig& config, std::unique_ptr<DiskCache> disk_cache)
+Engine::Engine(const EngineConfig& config, CacheStores stores)
     : config_(config),
       build_id_(BuildId()),
-      cache_(config.cache_bytes, std::move(disk_cache)),
+      cache_(config.cache_bytes, std::move(stores)),
       scheduler_(config.jobs, config.worker_memory),
       interactive_(InteractiveWorkers(config.jobs), config.worker_memory),
       background_(1, config.worker_memory),
@@ -132,6 +145,14 @@ absl::StatusOr<Outcome> Engine::RunCounted(const Request& request,
   --running_;
   last_finish_ = absl::Now();
   Count(outcome);
+  return outcome;
+}
+
+absl::StatusOr<Outcome> Engine::Compile(const Job& job, Scheduler& scheduler) const {
+  auto outcome = RunJob(job, scheduler);
+  if (absl::IsInternal(outcome.status()) && !config_.reproducer_folder.empty()) {
+    SaveReproducer(config_.reproducer_folder, job, outcome.status());
+  }
   return outcome;
 }
 
@@ -233,7 +254,7 @@ absl::StatusOr<Outcome> Engine::RunOnModule(const v1::Module& module, Job job) {
   } else {
     job.ir = module.has_text() ? module.text() : module.data();
   }
-  if (job.cache == nullptr) return RunJob(job, scheduler_);
+  if (job.cache == nullptr) return Compile(job, scheduler_);
   if (held == nullptr) {
     digest = DigestOf({"module", job.ir});
     if (cache_.FindInMemory(digest) == nullptr) {
@@ -247,7 +268,8 @@ absl::StatusOr<Outcome> Engine::RunOnModule(const v1::Module& module, Job job) {
 
 absl::StatusOr<Outcome> Engine::RunUnlessCached(const Digest& module_digest, Job job,
                                                 Scheduler& scheduler) {
-  job.task_key = DigestOf({build_id_, job.task.SerializeAsString()});
+  job.task_key =
+      DigestOf({build_id_, job.task.SerializeAsString(), HostIfWanted(job.task.options())});
   job.checks_hits = config_.checks_hits;
   // A preview shows much that its DAG does not hold, so only the module's digest is a key for it.
   if (job.task.kind() == worker::Task::PREVIEW) job.cache = nullptr;
@@ -255,7 +277,7 @@ absl::StatusOr<Outcome> Engine::RunUnlessCached(const Digest& module_digest, Job
   std::optional<Outcome> compiled;
   const auto encoded = flights_.Share(key, job.interruption, [&]() -> absl::StatusOr<Blob> {
     if (Blob hit = cache_.Find(key); hit != nullptr) return hit;
-    auto outcome = RunJob(job, scheduler);
+    auto outcome = Compile(job, scheduler);
     if (!outcome.ok()) return outcome.status();
     compiled = *std::move(outcome);
     Blob answer = MakeBlob(compiled->answer.SerializeAsString());
@@ -266,9 +288,9 @@ absl::StatusOr<Outcome> Engine::RunUnlessCached(const Digest& module_digest, Job
   if (compiled) return *std::move(compiled);
 
   Outcome cached;
-  if (!cached.answer.ParseFromString(**encoded)) return RunJob(job, scheduler);
+  if (!cached.answer.ParseFromString(**encoded)) return Compile(job, scheduler);
   if (job.checks_hits) {
-    const auto fresh = RunJob(job, scheduler);
+    const auto fresh = Compile(job, scheduler);
     if (!fresh.ok()) return fresh.status();
     if (!HaveSameResults(fresh->answer, cached.answer)) return WrongHit("");
   }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
 #include <string>
 
 #include "absl/status/statusor.h"
@@ -22,6 +21,7 @@ struct EngineConfig {
   uint64_t worker_memory = uint64_t{8} << 30;  // 0: no limit.
   absl::Duration time_limit = absl::Minutes(10);
   bool checks_hits = false;
+  std::string reproducer_folder;  // Empty: save none.
 };
 
 // Each has workers of its own.
@@ -34,8 +34,7 @@ enum class Urgency : uint8_t {
 // Thread-safe. Each call blocks until its job is done or `interruption` returns an error.
 class Engine {
  public:
-  // `disk_cache` may be null.
-  Engine(const EngineConfig& config, std::unique_ptr<DiskCache> disk_cache);
+  Engine(const EngineConfig& config, CacheStores stores);
 
   // Each entry's result is a serialized v1::FunctionDag.
   absl::StatusOr<Outcome> Run(const v1::BuildRequest& request, const Interruption& interruption);
@@ -68,6 +67,7 @@ class Engine {
   absl::StatusOr<Outcome> RunOnModule(const v1::Module& module, Job job);
   absl::StatusOr<Outcome> RunUnlessCached(const Digest& module_digest, Job job,
                                           Scheduler& scheduler);
+  absl::StatusOr<Outcome> Compile(const Job& job, Scheduler& scheduler) const;
   void Count(absl::StatusOr<Outcome>& outcome) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   const EngineConfig config_;

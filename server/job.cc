@@ -197,13 +197,18 @@ absl::StatusOr<std::vector<uint32_t>> JobRunner::FindMisses(Lane& lane, Indices 
   if (job_.cache == nullptr) return std::vector(batch.begin(), batch.end());
   auto reply = Call(lane, RequestFor(worker::Request::BUILD, batch));
   if (!reply.ok()) return reply.status();
-  std::vector<uint32_t> misses;
+  std::vector<Digest> keys;
   for (worker::Function& received : *reply->mutable_functions()) {
-    Function& function = Absorb(received);
-    function.key = DigestOf({"function", BytesOf(job_.task_key), received.key()});
-    function.result = job_.cache->Find(function.key);
+    keys.push_back(DigestOf({"function", BytesOf(job_.task_key), received.key()}));
+    Absorb(received).key = keys.back();
+  }
+  std::vector<Blob> results = job_.cache->FindAll(keys);
+  std::vector<uint32_t> misses;
+  for (size_t i = 0; i < batch.size(); ++i) {
+    Function& function = functions_[batch[i]];
+    function.result = std::move(results[i]);
     function.cache_hit = function.result != nullptr;
-    if (!function.cache_hit || job_.checks_hits) misses.push_back(received.index());
+    if (!function.cache_hit || job_.checks_hits) misses.push_back(batch[i]);
   }
   return misses;
 }
@@ -278,9 +283,9 @@ void JobRunner::Describe(Outcome& outcome) {
 }  // namespace
 
 absl::Status WrongHit(std::string function) {
-  return StatusOf(absl::StatusCode::kInternal,
-                  MakeDiagnostic("the cache holds something else than compiling gives",
-                                 std::move(function)));
+  return StatusOf(
+      absl::StatusCode::kInternal,
+      MakeDiagnostic("the cache holds something else than compiling gives", std::move(function)));
 }
 
 absl::StatusOr<Outcome> RunJob(const Job& job, Scheduler& scheduler) {

@@ -2,22 +2,15 @@
 
 #include <utility>
 
-#include "absl/strings/str_cat.h"
-
 namespace dagd {
 namespace {
 
-constexpr size_t kMaxWaitingJobs = 1024;
 constexpr absl::Duration kInterruptionPeriod = absl::Milliseconds(100);
 
 }  // namespace
 
 absl::StatusOr<Scheduler::Lease> Scheduler::Acquire(const Interruption& interruption) {
   const absl::MutexLock lock(&mutex_);
-  if (waiting_tickets_.size() >= kMaxWaitingJobs) {
-    return absl::ResourceExhaustedError(
-        absl::StrCat(kMaxWaitingJobs, " requests are waiting already"));
-  }
   const uint64_t ticket = next_ticket_++;
   waiting_tickets_.insert(ticket);
   const auto is_our_turn = [&]() ABSL_SHARED_LOCKS_REQUIRED(mutex_) {

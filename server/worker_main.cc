@@ -1,7 +1,9 @@
 #include "server/worker_main.h"
 
+#include <fcntl.h>
 #include <mimalloc.h>
 #include <sys/time.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 #include <array>
@@ -9,15 +11,16 @@
 #include <csignal>
 #include <cstdlib>
 #include <exception>
-#include <fstream>
 #include <memory>
 #include <new>
 #include <string>
 #include <utility>
 
+#include "llvm/ADT/StringRef.h"
 #include "llvm/Support/ErrorHandling.h"
 #include "server/channel.h"
 #include "server/convert.h"
+#include "server/sandbox.h"
 #include "server/text.h"
 #include "server/worker_session.h"
 
@@ -32,6 +35,7 @@ namespace {
 std::unique_ptr<WorkerSession> session;
 Channel* channel = nullptr;
 pid_t daemon_pid = 0;
+int memory_statistics = -1;  // /proc/self/statm, opened before the sandbox closes.
 std::unique_ptr<char[]> memory_for_last_reply;
 
 void SetError(worker::Reply& reply, absl::StatusCode code, v1::Diagnostic diagnostic) {
@@ -56,19 +60,29 @@ void SetError(worker::Reply& reply, absl::StatusCode code, v1::Diagnostic diagno
                "compiling needs more memory than dagd's --worker-memory allows");
 }
 
-void OnCrash(int signal) {
-  Channel::SendCrashNote(STDIN_FILENO, session ? session->DescribeCrash() : CrashNote());
+// The memory next to the stack pointer faults only where the stack has ended.
+bool IsStackOverflow(const siginfo_t& fault, const ucontext_t& state) {
+  constexpr uintptr_t kLargestFrame = 1 << 16;
+  const auto distance = reinterpret_cast<uintptr_t>(fault.si_addr) -
+                        static_cast<uintptr_t>(state.uc_mcontext.gregs[REG_RSP]);
+  return fault.si_signo == SIGSEGV && distance + kLargestFrame < 2 * kLargestFrame;
+}
+
+void OnCrash(int signal, siginfo_t* fault, void* state) {
+  CrashNote note = session ? session->DescribeCrash() : CrashNote();
+  note.out_of_stack = IsStackOverflow(*fault, *static_cast<const ucontext_t*>(state));
+  Channel::SendCrashNote(STDIN_FILENO, note);
   raise(signal);
 }
 
-void ExitIfOrphaned(int /*signal*/) {
+void ExitIfOrphaned(int /*signal*/, siginfo_t* /*details*/, void* /*state*/) {
   if (getppid() != daemon_pid) _exit(EXIT_FAILURE);
 }
 
-void Handle(int signal, void (*handler)(int), int flags) {
+void Handle(int signal, void (*handler)(int, siginfo_t*, void*), int flags) {
   struct sigaction action{};
-  action.sa_handler = handler;
-  action.sa_flags = flags;
+  action.sa_sigaction = handler;
+  action.sa_flags = flags | SA_SIGINFO;
   sigaction(signal, &action, nullptr);
 }
 
@@ -119,16 +133,20 @@ std::string DoStep(const worker::Request& request, std::string attachment, worke
   return output;
 }
 
+size_t ResidentBytes() {
+  std::array<char, 64> text{};
+  size_t pages = 0;
+  if (pread(memory_statistics, text.data(), text.size() - 1, 0) > 0) {
+    llvm::StringRef(text.data()).split(' ').second.consumeInteger(10, pages);
+  }
+  return pages * getpagesize();
+}
+
 // Memory that stays mapped spares the next job its page faults, but a huge job's must go back.
 void CloseSession() {
   constexpr size_t kMaxKeptBytes = size_t{128} << 20;
   session.reset();
-  size_t mapped_pages = 0;
-  size_t resident_pages = 0;
-  std::ifstream("/proc/self/statm") >> mapped_pages >> resident_pages;
-  if (resident_pages * getpagesize() > kMaxKeptBytes && mi_collect != nullptr) {
-    mi_collect(/*force=*/true);
-  }
+  if (ResidentBytes() > kMaxKeptBytes && mi_collect != nullptr) mi_collect(/*force=*/true);
 }
 
 // Returns whether the worker can go on.
@@ -160,6 +178,10 @@ void RunWorker() {
   Channel to_daemon{UniqueFd(STDIN_FILENO)};
   channel = &to_daemon;
   InstallHandlers();
+  memory_statistics = open("/proc/self/statm", O_RDONLY);
+  if (!EnterSandbox()) {
+    ReplyAndExit(absl::StatusCode::kInternal, "workers need a kernel with seccomp filters");
+  }
   while (ServeRequest()) {
   }
   _exit(EXIT_SUCCESS);

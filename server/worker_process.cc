@@ -1,5 +1,6 @@
 #include "server/worker_process.h"
 
+#include <fcntl.h>
 #include <spawn.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -10,9 +11,11 @@
 #include <csignal>
 #include <cstring>
 #include <utility>
+#include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "proto/diagnostic.h"
+#include "server/transient.h"
 
 namespace dagd {
 namespace {
@@ -28,7 +31,22 @@ constexpr bool kHasShadowMemory = false;
 #endif
 
 absl::Status CannotStart(int error) {
-  return absl::InternalError(absl::StrCat("cannot start a worker: ", std::strerror(error)));
+  return Transient(
+      absl::InternalError(absl::StrCat("cannot start a worker: ", std::strerror(error))));
+}
+
+// Only what the loader, the allocator and the sanitizers read: the rest may hold secrets.
+std::vector<char*> WorkerEnvironment() {
+  std::vector<char*> kept;
+  for (char** variable = environ; *variable != nullptr; ++variable) {
+    const std::string_view name(*variable, std::strcspn(*variable, "="));
+    if (name == "LD_LIBRARY_PATH" || name.starts_with("MIMALLOC_") ||
+        name.ends_with("SAN_OPTIONS")) {
+      kept.push_back(*variable);
+    }
+  }
+  kept.push_back(nullptr);
+  return kept;
 }
 
 // Returns an errno value.
@@ -36,6 +54,9 @@ int Spawn(int socket, pid_t& pid) {
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_adddup2(&actions, socket, STDIN_FILENO);
+  // What LLVM prints quotes the input, and must not pass for lines of the daemon's log.
+  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
+  if (!kHasShadowMemory) posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
   posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
 
   // In a group of its own, a worker does not get the Ctrl-C that makes the daemon drain.
@@ -50,8 +71,8 @@ int Spawn(int socket, pid_t& pid) {
   std::string flag(kWorkerFlag);
   const std::array<char*, 3> arguments = {name.data(), flag.data(), nullptr};
   // This path stays the daemon's own build, even after the file has been replaced.
-  const int error =
-      posix_spawn(&pid, "/proc/self/exe", &actions, &attributes, arguments.data(), environ);
+  const int error = posix_spawn(&pid, "/proc/self/exe", &actions, &attributes, arguments.data(),
+                                WorkerEnvironment().data());
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   return error;
@@ -130,13 +151,16 @@ int WorkerProcess::Kill() {
 absl::Status WorkerProcess::ExplainDeath() {
   const int status = Kill();
   const std::optional<CrashNote> note = crash();
+  if (note && note->out_of_stack) {
+    return absl::ResourceExhaustedError("the input nests too deeply for LLVM's reader");
+  }
   if (note && note->in_reader) {
     return absl::InvalidArgumentError("the input is damaged: LLVM's reader crashed on it");
   }
   if (note) return absl::InternalError("the worker crashed");
-  return absl::InternalError(
+  return Transient(absl::InternalError(
       WIFSIGNALED(status) ? absl::StrCat("the worker was killed by signal ", WTERMSIG(status))
-                          : absl::StrCat("the worker exited with status ", WEXITSTATUS(status)));
+                          : absl::StrCat("the worker exited with status ", WEXITSTATUS(status))));
 }
 
 }  // namespace dagd

@@ -48,7 +48,10 @@ def _system_libraries_impl(ctx):
         "gtest": ["-lgmock", "-lgtest"],
         "gtest_main": ["-lgmock_main", "-lgmock", "-lgtest"],
         "mimalloc": ["-Wl,--push-state,--no-as-needed,-lmimalloc,--pop-state"],
+        "prometheus": ["-lprometheus-cpp-core", "-lcivetweb"],  # Debian has no archives of these.
         "protobuf": _archives(ctx, ["protobuf"]),
+        "redis": _archives(ctx, ["hiredis", "libssl"]),
+        "seccomp": _archives(ctx, ["libseccomp"]),
         "sqlite": _archives(ctx, ["sqlite3"]),
         "z3": ["-lz3"],
     }

@@ -115,7 +115,7 @@ class UsageTest(Case):
 
     def test_wrong_usage_of_dagd(self):
         for flag, message in [
-            ("--listen=127.0.0.1:0", "does not listen on TCP"),
+            ("--listen=127.0.0.1:0", "TCP needs --tls-cert"),
             ("--jobs=0", "above 0"),
             ("--max-memory=lots", "takes a size"),
             ("--time-limit=5", "takes a time"),
