@@ -39,6 +39,10 @@ class ScriptsTest(Case):
         report = self.script("tests.fuzz.csmith", "--count=8", "-O0,2", f"--keep={self.folder}")
         self.assertRegex(report, r"^[1-8] passed, 0 failed")
 
+    def test_control_flow(self):
+        report = self.script("tests.fuzz.flow", "--count=4", f"--keep={self.folder}")
+        self.assertRegex(report, r"^[1-4] passed, 0 failed")
+
     def test_llvm_stress(self):
         report = self.script("tests.fuzz.stress", "--count=8", f"--keep={self.folder}")
         self.assertEqual(report, "8 passed, 0 failed, 0 skipped\n")
