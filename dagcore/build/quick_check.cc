@@ -4,7 +4,9 @@
 
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/Function.h"
+#include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/Intrinsics.h"
+#include "llvm/Support/Error.h"
 
 namespace dagd {
 namespace {
@@ -26,12 +28,53 @@ bool HasNoOwnRules(ids::ID id) {
     case ids::ssub_sat: case ids::ssub_with_overflow: case ids::stackrestore: case ids::stacksave:
     case ids::trap: case ids::trunc: case ids::uadd_sat: case ids::uadd_with_overflow:
     case ids::umax: case ids::umin: case ids::umul_with_overflow: case ids::usub_sat:
-    case ids::usub_with_overflow: case ids::vacopy: case ids::vaend:
+    case ids::usub_with_overflow: case ids::vacopy: case ids::vaend: case ids::cos: case ids::exp:
+    case ids::exp2: case ids::is_constant: case ids::load_relative: case ids::log: case ids::log2:
+    case ids::maximum: case ids::minimum: case ids::nearbyint: case ids::pow: case ids::rint:
+    case ids::round: case ids::roundeven: case ids::sin: case ids::tanh:
       // clang-format on
       return true;
     default:
       return false;
   }
+}
+
+// For an intrinsic whose signature is right. False too if its rules are not known here.
+bool KeepsOwnRules(const llvm::CallBase& call, ids::ID id) {
+  const auto is_below = [&](unsigned i, uint64_t limit) {
+    return llvm::cast<llvm::ConstantInt>(call.getArgOperand(i))->getValue().ult(limit);
+  };
+  switch (id) {
+    case ids::bswap:
+      return call.getType()->getScalarSizeInBits() % 16 == 0;
+    case ids::prefetch:
+      return is_below(1, 2) && is_below(2, 4) && is_below(3, 2);
+    case ids::scmp:
+    case ids::ucmp:
+      return call.getType()->isIntegerTy(8) && call.getArgOperand(0)->getType()->isIntegerTy();
+    case ids::threadlocal_address: {
+      const auto* variable = llvm::dyn_cast<llvm::GlobalValue>(call.getArgOperand(0));
+      return variable != nullptr && variable->isThreadLocal();
+    }
+    case ids::vastart:
+      return call.getFunction()->isVarArg();
+      // clang-format off
+    case ids::vector_reduce_add: case ids::vector_reduce_and: case ids::vector_reduce_or:
+    case ids::vector_reduce_smax: case ids::vector_reduce_smin: case ids::vector_reduce_umax:
+    case ids::vector_reduce_umin: case ids::vector_reduce_xor:
+      // clang-format on
+      return call.getType()->isIntegerTy();
+    default:
+      return HasNoOwnRules(id);
+  }
+}
+
+// With neither labels nor operands in memory.
+bool IsPlainAsm(const llvm::InlineAsm& text, const llvm::CallBase& call) {
+  return text.getConstraintString().find_first_of("*!") == llvm::StringRef::npos &&
+         text.getFunctionType() == call.getFunctionType() && !call.isTerminator() &&
+         !llvm::errorToBool(
+             llvm::InlineAsm::verify(call.getFunctionType(), text.getConstraintString()));
 }
 
 bool IsOrdinaryAtomic(const llvm::Type* type) {
@@ -227,16 +270,16 @@ bool QuickCheck::CheckSwitch(const llvm::SwitchInst& instruction) {
 
 bool QuickCheck::CheckCall(const llvm::CallBase& call) {
   const llvm::Value* target = call.getCalledOperand();
-  if (call.isInlineAsm() || call.isMustTailCall() || !target->getType()->isPointerTy())
-    return false;
+  if (call.isMustTailCall() || !target->getType()->isPointerTy()) return false;
   const llvm::ArrayRef<llvm::Type*> params = call.getFunctionType()->params();
   for (unsigned i = 0; i < params.size(); ++i) {
     if (call.getArgOperand(i)->getType() != params[i]) return false;
   }
+  if (const auto* text = llvm::dyn_cast<llvm::InlineAsm>(target)) return IsPlainAsm(*text, call);
   const auto* callee = llvm::dyn_cast<llvm::Function>(target);
   if (callee == nullptr || !callee->isIntrinsic()) return true;
   if (call.isTerminator() || callee->getFunctionType() != call.getFunctionType() ||
-      !IsOrdinaryIntrinsic(*callee)) {
+      !HasRightSignature(*callee)) {
     return false;
   }
   for (unsigned i = 0; i < params.size(); ++i) {
@@ -245,16 +288,15 @@ bool QuickCheck::CheckCall(const llvm::CallBase& call) {
       return false;
     }
   }
-  return true;
+  return callee->isTargetIntrinsic() || KeepsOwnRules(call, callee->getIntrinsicID());
 }
 
-bool QuickCheck::IsOrdinaryIntrinsic(const llvm::Function& callee) {
+bool QuickCheck::HasRightSignature(const llvm::Function& callee) {
   const auto [entry, added] = intrinsics_.try_emplace(&callee);
   if (added) {
-    const ids::ID id = callee.getIntrinsicID();
     llvm::SmallVector<llvm::Type*> overloads;
-    entry->second = (HasNoOwnRules(id) || callee.isTargetIntrinsic()) &&
-                    ids::getIntrinsicSignature(id, callee.getFunctionType(), overloads);
+    entry->second =
+        ids::getIntrinsicSignature(callee.getIntrinsicID(), callee.getFunctionType(), overloads);
   }
   return entry->second;
 }

@@ -31,7 +31,7 @@ class QuickCheck {
   bool CheckInstruction(const llvm::Instruction& instruction);
   bool CheckCall(const llvm::CallBase& call);
   bool CheckSwitch(const llvm::SwitchInst& instruction);
-  bool IsOrdinaryIntrinsic(const llvm::Function& callee);
+  bool HasRightSignature(const llvm::Function& callee);
   // Whether `value` is defined at `user` in `block`; for a phi, at the end of that predecessor.
   bool IsAvailable(const llvm::Value* value, const llvm::BasicBlock* block,
                    const llvm::Instruction* user) const;

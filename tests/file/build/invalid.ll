@@ -3,7 +3,8 @@
 ; RUN: not dagd-local %t/syntax.ll --keys 2>&1 | FileCheck %s --check-prefix=SYNTAX
 ; RUN: not dagd-local %t/dominance.ll --keys 2>&1 | FileCheck %s --check-prefix=POSITION
 ; RUN: for name in dominance order phi_missing odd_atomic late_phi entry_loop \
-; RUN:     unwind_value plain_edge_to_pad variable_immediate; do
+; RUN:     unwind_value plain_edge_to_pad variable_immediate odd_bswap far_prefetch plain_thread_local \
+; RUN:     fixed_va_start; do
 ; RUN:   llvm-as -disable-verify %t/$name.ll -o - | not dagd-local - --keys
 ; RUN: done 2>&1 | FileCheck %s
 ; RUN: llvm-as -disable-verify %t/order.ll -o %t/whole.bc
@@ -93,3 +94,28 @@ define i8 @f(i8 %x, i1 %poison) {
   ret i8 %y
 }
 ; CHECK: in function f: invalid IR: immarg
+;--- odd_bswap.ll
+define i24 @f(i24 %x) {
+  %y = call i24 @llvm.bswap.i24(i24 %x)
+  ret i24 %y
+}
+; CHECK: in function f: invalid IR: bswap must be an even number of bytes
+;--- far_prefetch.ll
+define void @f(ptr %p) {
+  call void @llvm.prefetch.p0(ptr %p, i32 0, i32 4, i32 1)
+  ret void
+}
+; CHECK: in function f: invalid IR: {{.*}}locality
+;--- plain_thread_local.ll
+@shared = global i32 0
+define ptr @f() {
+  %p = call ptr @llvm.threadlocal.address.p0(ptr @shared)
+  ret ptr %p
+}
+; CHECK: in function f: invalid IR: llvm.threadlocal.address operand
+;--- fixed_va_start.ll
+define void @f(ptr %list) {
+  call void @llvm.va_start.p0(ptr %list)
+  ret void
+}
+; CHECK: in function f: invalid IR: va_start called in a non-varargs function
