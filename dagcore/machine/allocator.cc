@@ -164,11 +164,17 @@ class RegisterAllocator::Impl {
     return std::span(a_.file->order).subspan(size_t{variable.bank} * kBankSize, kBankSize);
   }
 
+  bool IsBeforeFrame(const Interval& interval) const {
+    return interval.progress == Progress::kWrapPart &&
+           frame_uses_[a_.live.BlockAt(a_.segments(interval)[0].begin)] == FrameUse::kAbsent;
+  }
+
   bool TryFree(uint32_t id) {
     const Interval& interval = a_.intervals[id];
     const Variable& variable = a_.live.variables[interval.variable];
     if (sparse_budget_ <= 0 && IsSparse(interval)) return false;
     RegMask free = a_.file->allocatable & BankMask(variable.bank);
+    if (IsBeforeFrame(interval)) free &= ~a_.file->callee_saved;
     auto try_hint = [&](Reg reg) {
       if (reg == kNoReg || (free & MaskOf(reg)) == 0 || !IsFree(interval, reg)) return false;
       Assign(id, reg);
