@@ -9,6 +9,25 @@
 namespace dagd::x86 {
 namespace {
 
+std::span<const Reg> GeneralArgumentRegisters(const Signature& signature) {
+  // What a C function would keep comes first, so that the arguments outlive calls to one.
+  static constexpr std::array kPreserveNone = {PhysicalReg(12),
+                                               PhysicalReg(13),
+                                               PhysicalReg(14),
+                                               PhysicalReg(15),
+                                               kRdi,
+                                               kRsi,
+                                               kRdx,
+                                               kRcx,
+                                               kR8,
+                                               kR9};
+  if (signature.convention == CallingConvention::kPreserveNone &&
+      (signature.flags & kVariadic) == 0) {
+    return kPreserveNone;
+  }
+  return kArgumentRegisters;
+}
+
 void PlaceResults(std::span<const Part> parts, CallLayout& layout) {
   constexpr std::array kGeneral = {kRax, kRdx, kRcx};
   constexpr uint32_t kMaxVectors = 4;
@@ -38,6 +57,8 @@ void CallLayout::Compute(const Function& function, const Signature& signature) {
   PlaceResults(Slice(function.parts, signature.result_parts), *this);
   const auto parts = Slice(function.parts, signature.parts);
   arguments.assign(parts.size(), PartPlace{});
+  const std::span<const Reg> general = GeneralArgumentRegisters(signature);
+  result_address = general[0];
   general_registers = result_in_memory ? 1 : 0;
   vector_registers = 0;
   stack_alignment = 16;
@@ -73,9 +94,12 @@ void CallLayout::Compute(const Function& function, const Signature& signature) {
       const bool is_pair = part.leaf == kI128;
       const bool fits = is_pair && part.piece == 1
                             ? arguments[i - 1].reg != kNoReg
-                            : general_registers + (is_pair ? 2 : 1) <= kArgumentRegisters.size();
+                            : general_registers + (is_pair ? 2 : 1) <= general.size();
       if (fits) {
-        arguments[i].reg = kArgumentRegisters[general_registers++];
+        arguments[i].reg = general[general_registers++];
+      } else if (general.size() > kArgumentRegisters.size()) {
+        // The next is r11, which tail calls and stack probes need.
+        Unsupported("a preserve_none function with more than 10 integer arguments");
       } else {
         push(8, is_pair && part.piece == 0 ? 16 : 8);
       }
@@ -98,7 +122,7 @@ RegMask CalleeSaved(CallingConvention convention) {
     case CallingConvention::kPreserveAll:
       Unsupported("the preserve_all calling convention");
     case CallingConvention::kPreserveNone:
-      Unsupported("the preserve_none calling convention");
+      return MaskOf(kRbp);
     case CallingConvention::kWin64:
       Unsupported("the win64 calling convention");
     case CallingConvention::kKernel:

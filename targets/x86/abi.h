@@ -46,6 +46,7 @@ struct CallLayout {
   uint32_t stack_alignment = 16;
   // A result with too many parts goes to memory that a hidden first argument points to.
   bool result_in_memory = false;
+  Reg result_address = kNoReg;
   bool passes_wide_vectors = false;
   bool returns_wide_vectors = false;
 };

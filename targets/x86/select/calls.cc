@@ -36,7 +36,7 @@ void X86Selector::SelectArguments() {
     }
   }
   if (own_layout_.result_in_memory && result_address_ != kNoReg)
-    Append(MakeCopy(result_address_, kRdi, 8));
+    Append(MakeCopy(result_address_, own_layout_.result_address, 8));
   for (const auto& [physical, reg] : forwarded_registers_)
     Append(MakeCopy(reg, physical, IsVectorRegister(physical) ? 16 : 8));
   if (save_area_object_ != kNone) SaveVariadicRegisters();
@@ -168,8 +168,10 @@ Reg X86Selector::SelectCall(NodeId id, bool is_tail) {
         layout.arguments[i].reg,
         Extended(values[i], function().params[signature.params.begin + part.param], part));
   }
-  if (layout.result_in_memory)
-    copies.emplace_back(kRdi, is_tail ? ResultAddress() : Lea(kPointer, ResultBuffer(id)));
+  if (layout.result_in_memory) {
+    copies.emplace_back(layout.result_address,
+                        is_tail ? ResultAddress() : Lea(kPointer, ResultBuffer(id)));
+  }
   const bool is_variadic = (signature.flags & kVariadic) != 0;
   const bool forwards = is_variadic && (signature.flags & kMustTail) != 0;
   if (forwards) {
@@ -293,7 +295,8 @@ NodeId X86Selector::TailCallBefore(NodeId id) {
   const bool returns_x87 = std::ranges::any_of(Slice(function().parts, signature.result_parts),
                                                [](const Part& part) { return part.type == kF80; });
   const bool keeps_registers =
-      (CalleeSaved(function().signature().convention) & ~CalleeSaved(CallingConvention::kC)) == 0;
+      (CalleeSaved(function().signature().convention) &
+       ~(CalleeSaved(signature.convention) & CalleeSaved(CallingConvention::kC))) == 0;
   const bool fits = call_layout_.stack_bytes == 0 && !call_layout_.result_in_memory &&
                     !ReturnsAddress() && (!returns_x87 || !own_layout_.results.empty()) &&
                     keeps_registers;
