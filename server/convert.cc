@@ -29,6 +29,10 @@ Options FromProto(const v1::Options& options) {
       .data_sections = options.data_sections(),
       .strip_debug = options.strip_debug(),
       .verify = options.verify(),
+      .plain_section_names = options.plain_section_names(),
+      .zeros_in_data = options.zeros_in_data(),
+      .address_significance = options.address_significance(),
+      .debug_compression = static_cast<Compression>(options.debug_compression()),
   };
   if (options.has_opt_level()) result.opt_level = static_cast<int>(options.opt_level());
   if (options.relocation_model() == v1::Options::PIC) {

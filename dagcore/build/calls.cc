@@ -3,6 +3,7 @@
 #include <array>
 #include <bit>
 
+#include "dagcore/build/forbidden_calls.h"
 #include "dagcore/build/translator.h"
 #include "dagcore/support/error.h"
 #include "llvm/ADT/StringExtras.h"
@@ -107,6 +108,7 @@ void Translator::BuildCall(const llvm::CallBase& call) {
   if (const llvm::Function* callee = call.getCalledFunction()) {
     if (const auto answer = AnswerQuery(call)) return Set(call, dag_.Const(TypeOf(&call), *answer));
     if (callee->isIntrinsic()) return BuildIntrinsic(call, *callee);
+    CheckCallOf(*callee, reader_, *side_table_);
     if (callee->isDeclaration() && BuildLibraryCall(call, *callee)) return;
   }
   const bool must_tail = call.isMustTailCall();
@@ -286,10 +288,6 @@ std::optional<llvm::APInt> Translator::AnswerQuery(const llvm::CallBase& call) c
 
 bool Translator::BuildLibraryCall(const llvm::CallBase& call, const llvm::Function& callee) {
   const llvm::StringRef name = callee.getName();
-  if (callee.hasFnAttribute("dontcall-error")) {
-    Fail(ErrorKind::kInvalid, "call of " + name.str() + ", which is marked as an error: " +
-                                  callee.getFnAttribute("dontcall-error").getValueAsString().str());
-  }
   const auto may_replace = [&] {
     return traits_->allows_builtins && !call.isNoBuiltin() && !call.isStrictFP() &&
            !call.isMustTailCall() && !call.hasOperandBundles();

@@ -140,6 +140,7 @@ class GlobalExporter {
     symbol.is_code = value->getValueType()->isFunctionTy();
     symbol.dso_local = value->isDSOLocal();
     symbol.unnamed_addr = value->hasGlobalUnnamedAddr();
+    symbol.address_matters = !value->hasAtLeastLocalUnnamedAddr();
     symbol.space = value->getAddressSpace();
     if (value->getValueType()->isSized()) {
       symbol.size = layout_.getTypeAllocSize(value->getValueType()).getKnownMinValue();

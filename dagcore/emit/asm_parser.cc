@@ -169,14 +169,22 @@ void AsmParser::ThrowFirstError() const {
 }
 
 void AsmParser::Record(const llvm::SMDiagnostic& diagnostic) {
-  if (error_ || diagnostic.getKind() != llvm::SourceMgr::DK_Error) return;
+  constexpr size_t kMaxWarnings = 1000;
+  const bool is_warning =
+      diagnostic.getKind() == llvm::SourceMgr::DK_Warning && warnings_.size() < kMaxWarnings;
+  if (error_ || !(is_warning || diagnostic.getKind() == llvm::SourceMgr::DK_Error)) return;
   std::string message = diagnostic.getMessage().str();
   const StringRef line = diagnostic.getLineContents().trim();
   constexpr size_t kMaxQuoted = 120;
   if (!line.empty()) message += " in '" + line.take_front(kMaxQuoted).str() + "'";
   const llvm::SMLoc at = diagnostic.getLoc();
-  error_ = ErrorIn(at.isValid() ? sources_.FindBufferContainingLoc(at) : 0, ErrorKind::kInvalid,
-                   message);
+  const CompileError fault = ErrorIn(at.isValid() ? sources_.FindBufferContainingLoc(at) : 0,
+                                     ErrorKind::kInvalid, message);
+  if (is_warning) {
+    warnings_.push_back({"inline-asm", fault.function, fault.what()});
+  } else {
+    error_ = fault;
+  }
 }
 
 CompileError AsmParser::ErrorIn(unsigned buffer, ErrorKind kind, const std::string& message) const {

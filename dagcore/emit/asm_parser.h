@@ -7,9 +7,12 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 #include "dagcore/emit/mc_target.h"
 #include "dagcore/support/error.h"
+#include "dagcore/support/warning.h"
 #include "llvm/Support/SourceMgr.h"
 
 namespace dagd {
@@ -32,6 +35,8 @@ class AsmParser {
   // Some errors show only at layout.
   void ThrowFirstError() const;
 
+  std::vector<Warning> TakeWarnings() { return std::move(warnings_); }
+
  private:
   class Guard;
 
@@ -48,6 +53,7 @@ class AsmParser {
   unsigned charged_buffers_ = 0;
   uint64_t budget_ = kMaxExpansion;
   std::optional<CompileError> error_;
+  std::vector<Warning> warnings_;
 };
 
 }  // namespace dagd

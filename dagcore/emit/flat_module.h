@@ -70,7 +70,8 @@ struct ModuleSymbol {
   bool is_code = false;  // A function, or an alias of one.
   bool dso_local = false;
   bool unnamed_addr = false;
-  bool retained = false;  // In llvm.used.
+  bool address_matters = false;  // Not even local_unnamed_addr.
+  bool retained = false;         // In llvm.used.
   bool externally_initialized = false;
   bool excluded = false;  // Has !exclude: the linker drops its section.
   uint8_t space = 0;

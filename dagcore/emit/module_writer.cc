@@ -45,6 +45,7 @@ class ModuleWriter {
   ModuleWriter(const McTarget& target, const Options& options, const Contents& contents,
                OutputFile& file)
       : target_(target),
+        options_(options),
         contents_(contents),
         module_(contents.module),
         file_(file),
@@ -65,7 +66,10 @@ class ModuleWriter {
     }
     symbols_.DeclareImports();
     WriteNotes();
-    return file_.Finish();
+    if (options_.address_significance) symbols_.ListSignificantAddresses();
+    std::string bytes = file_.Finish();
+    symbols_.RestoreNewlines(bytes);
+    return bytes;
   }
 
  private:
@@ -76,7 +80,8 @@ class ModuleWriter {
       out_.emitFileDirective(llvm::sys::path::filename(module_.source_file_name));
     }
     if (contents_.has_asm && !module_.assembly.empty()) {
-      file_.WriteAsm(module_.assembly, Syntax::kFirst, "");
+      const bool is_intel = options_.asm_syntax == AsmSyntax::kIntel;
+      file_.WriteAsm(module_.assembly, is_intel ? Syntax::kSecond : Syntax::kFirst, "");
       // In text, MC has not seen which section the asm ended in.
       if (file_.is_text()) out_.emitRawText("\t.text");
     }
@@ -230,6 +235,7 @@ class ModuleWriter {
   }
 
   const McTarget& target_;
+  const Options& options_;
   const Contents& contents_;
   const FlatModule& module_;
   OutputFile& file_;

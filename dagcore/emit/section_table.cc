@@ -83,8 +83,8 @@ std::optional<SectionSpec> MergeableSpec(const ModuleSymbol& variable) {
       .entry_size = element_size};
 }
 
-void NameAfter(const ModuleSymbol& symbol, SectionSpec& spec) {
-  if (!IsPlainName(symbol.name)) {
+void NameAfter(const ModuleSymbol& symbol, const Options& options, SectionSpec& spec) {
+  if (options.plain_section_names || !IsPlainName(symbol.name)) {
     spec.is_unique = true;
     return;
   }
@@ -138,13 +138,14 @@ const Comdat* SectionTable::ComdatOf(const ModuleSymbol& symbol) const {
 
 SectionSpec SectionTable::VariableSpec(const ModuleSymbol& variable) const {
   const Initializer& initializer = variable.initializer;
+  const bool takes_no_room = initializer.is_zero() && !options_.zeros_in_data;
   if (variable.tls_model != TlsModel::kNone) {
-    return initializer.is_zero() ? SectionSpec{".tbss", elf::SHT_NOBITS, kThreadLocal}
-                                 : SectionSpec{".tdata", elf::SHT_PROGBITS, kThreadLocal};
+    return takes_no_room ? SectionSpec{".tbss", elf::SHT_NOBITS, kThreadLocal}
+                         : SectionSpec{".tdata", elf::SHT_PROGBITS, kThreadLocal};
   }
   if (!variable.is_constant) {
-    return initializer.is_zero() ? SectionSpec{".bss", elf::SHT_NOBITS, kWritable}
-                                 : SectionSpec{".data", elf::SHT_PROGBITS, kWritable};
+    return takes_no_room ? SectionSpec{".bss", elf::SHT_NOBITS, kWritable}
+                         : SectionSpec{".data", elf::SHT_PROGBITS, kWritable};
   }
   const bool is_relocated_at_load =
       options_.relocation_model == RelocationModel::kPic &&
@@ -171,7 +172,7 @@ SectionSpec SectionTable::SpecFor(const ModuleSymbol& symbol) const {
   if (!symbol.section_prefix.empty()) spec.name += "." + symbol.section_prefix + ".";
   if (StandsAlone(symbol) ||
       (symbol.is_code ? options_.function_sections : options_.data_sections)) {
-    NameAfter(symbol, spec);
+    NameAfter(symbol, options_, spec);
   }
   return spec;
 }
@@ -192,7 +193,7 @@ llvm::MCSection* SectionTable::ForDefinition(const ModuleSymbol& symbol) {
 
 llvm::MCSection* SectionTable::ForTableOf(const ModuleSymbol& function, std::string_view name) {
   SectionSpec spec = {.name = std::string(name), .comdat = ComdatOf(function)};
-  if (spec.comdat != nullptr || options_.function_sections) NameAfter(function, spec);
+  if (spec.comdat != nullptr || options_.function_sections) NameAfter(function, options_, spec);
   return Get(spec);
 }
 

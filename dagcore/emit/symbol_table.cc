@@ -12,6 +12,11 @@ namespace {
 
 constexpr std::string_view kLabelPrefix = ".L";
 
+// Assemblers take a newline in a name only as it is, and MC would print it as \n.
+constexpr std::string_view kNewlineStandIn("\0\1", 2);
+// GNU as cuts its input at a newline after this much, even within a name.
+constexpr size_t kAssemblerBufferSize = 30000;
+
 bool HasControlCharacter(std::string_view name) {
   return std::ranges::any_of(name, [](unsigned char character) { return character < ' '; });
 }
@@ -76,7 +81,11 @@ llvm::MCSymbol* SymbolTable::Create(uint32_t index) {
   if (name.starts_with(kLabelPrefix) && defined_here_[index] && !IsLocal(symbol)) {
     Unsupported("the global name '" + name + "', since ELF keeps .L for local labels");
   }
-  if (is_text_ && (name == "." || HasControlCharacter(name))) RefuseInAssembly("symbol", name);
+  if (is_text_ && name == ".") RefuseInAssembly("symbol", name);
+  if (is_text_ && name.find('\n') != std::string::npos) {
+    name_with_newline_ = name;
+    return context_.getOrCreateSymbol(llvm::join(llvm::split(name, '\n'), kNewlineStandIn));
+  }
   return context_.getOrCreateSymbol(name);
 }
 
@@ -110,7 +119,8 @@ llvm::MCSymbol* SymbolTable::Direct(uint32_t index) {
 bool SymbolTable::NeedsSynonym(uint32_t index) const {
   const std::string& name = module_.symbols[index].name;
   return is_text_ && !IsLabel(index) &&
-         (name.starts_with('%') || name.find_first_of("\"\\@,;") != std::string::npos);
+         (name.starts_with('%') || HasControlCharacter(name) ||
+          name.find_first_of("\"\\@,;") != std::string::npos);
 }
 
 llvm::MCSymbol* SymbolTable::Synonym(uint32_t index) {
@@ -177,6 +187,27 @@ void SymbolTable::DeclareImports() {
       out_.emitSymbolAttribute(Get(index), llvm::MCSA_Global);
     }
     if (is_used) DeclareVisibility(index);
+  }
+}
+
+void SymbolTable::ListSignificantAddresses() {
+  out_.emitAddrsig();
+  for (uint32_t index = 0; index < symbols_.size(); ++index) {
+    const ModuleSymbol& symbol = module_.symbols[index];
+    if (symbols_[index] != nullptr && symbol.address_matters &&
+        symbol.tls_model == TlsModel::kNone) {
+      out_.emitAddrsigSym(symbols_[index]);
+    }
+  }
+}
+
+void SymbolTable::RestoreNewlines(std::string& text) const {
+  if (name_with_newline_.empty()) return;
+  if (text.find(kNewlineStandIn, kAssemblerBufferSize) != std::string::npos) {
+    RefuseInAssembly("large module's symbol", name_with_newline_);
+  }
+  for (size_t at = 0; (at = text.find(kNewlineStandIn, at)) != std::string::npos;) {
+    text.replace(at, kNewlineStandIn.size(), "\n");
   }
 }
 

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -38,6 +39,11 @@ class SymbolTable {
   void SetSize(uint32_t index, const llvm::MCExpr* size);
   // For the symbols that other files define.
   void DeclareImports();
+  // Tells the linker which symbols it must not fold with equal ones.
+  void ListSignificantAddresses();
+
+  // Completes the names in the finished assembly.
+  void RestoreNewlines(std::string& text) const;
 
  private:
   llvm::MCSymbol* Create(uint32_t index);
@@ -55,6 +61,7 @@ class SymbolTable {
   std::vector<llvm::MCSymbol*> symbols_;
   std::vector<llvm::MCSymbol*> local_aliases_;
   std::vector<llvm::MCSymbol*> synonyms_;
+  std::string_view name_with_newline_;
 };
 
 inline bool IsLocal(const ModuleSymbol& symbol) { return symbol.linkage >= Linkage::kInternal; }

@@ -18,6 +18,7 @@ std::string SideTable::Serialize() const {
   writer.WriteTable(symbol_names);
   writer.WriteTable(frame_alignments);
   writer.WriteTable(instructions);
+  writer.WriteTable(warned_calls);
   writer.WriteTable(characters);
   return writer.Take();
 }
@@ -30,6 +31,7 @@ void SideTable::Deserialize(std::string_view bytes) {
   reader.ReadTable(symbol_names);
   reader.ReadTable(frame_alignments);
   reader.ReadTable(instructions);
+  reader.ReadTable(warned_calls);
   reader.ReadTable(characters);
 }
 

@@ -42,6 +42,8 @@ struct SideTable {
   // For each built node: the position in its function of the IR instruction that it was made for,
   // or kNone. A merged node has that of the first. Only on request.
   std::vector<uint32_t> instructions;
+  // The module symbols that it calls although they are marked "dontcall-warn", once for each call.
+  std::vector<uint32_t> warned_calls;
   std::string characters;
 
   std::string_view text(Range range) const {

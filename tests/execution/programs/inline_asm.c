@@ -2,6 +2,7 @@
 #include "check.h"
 
 __asm__(
+    ".att_syntax\n"
     ".macro add_twice amount, to\n.rept 2\naddl $\\amount, \\to\n.endr\n.endm\n"
     ".text\n.globl written_in_asm\nwritten_in_asm: leal 1(%rdi), %eax\nret\n"
     ".data\n.globl asm_value\nasm_value: .long 77\n");
