@@ -25,6 +25,8 @@ struct CommandLine {
 
   std::string input = "-";  // The first operand.
   std::string output;       // "-" for standard output; empty if it was not given.
+  std::string output_folder;
+  uint32_t parallel = 0;  // 0: the default.
   std::string function;
   v1::Options options;
   v1::Execution execution;
@@ -36,6 +38,7 @@ struct CommandLine {
   bool explain = false;
 
   bool fall_back = false;
+  std::string fallback_log;
   bool clear = false;
 };
 
@@ -56,7 +59,7 @@ struct Command {
   absl::string_view name;
   Operands operands;
   absl::string_view help;
-  std::array<const OptionGroup*, 6> options;            // Those that it takes; the rest are null.
+  std::array<const OptionGroup*, 8> options;            // Those that it takes; the rest are null.
   int (*run)(Client& client, const CommandLine& line);  // Returns the exit status.
 };
 

@@ -8,6 +8,8 @@
 namespace dagd {
 
 extern const Command kEmitCommand;
+extern const Command kCcCommand;
+extern const Command kFallbacksCommand;
 extern const Command kBuildCommand;
 extern const Command kLegalizeCommand;
 extern const Command kKnownBitsCommand;
@@ -18,8 +20,8 @@ extern const Command kVersionCommand;
 
 // In the order of --help.
 inline constexpr std::array kCommands = {
-    &kEmitCommand,  &kBuildCommand, &kLegalizeCommand, &kKnownBitsCommand,
-    &kStatsCommand, &kStopCommand,  &kHelpCommand,     &kVersionCommand,
+    &kEmitCommand,      &kCcCommand,    &kFallbacksCommand, &kBuildCommand, &kLegalizeCommand,
+    &kKnownBitsCommand, &kStatsCommand, &kStopCommand,      &kHelpCommand,  &kVersionCommand,
 };
 
 }  // namespace dagd

@@ -28,19 +28,14 @@ absl::Status TooLarge(const std::string& path) {
       absl::StrCat(path, " is over the limit of ", kMaxModuleBytes >> 20, " MiB"));
 }
 
-bool WriteAll(int fd, std::string_view bytes) {
-  while (!bytes.empty()) {
-    const ssize_t written = write(fd, bytes.data(), bytes.size());
-    if (written < 0 && errno != EINTR) return false;
-    if (written > 0) bytes.remove_prefix(written);
-  }
-  return true;
-}
-
+// Once, since reading the mask changes it for all threads.
 mode_t NewFileMode() {
-  const mode_t mask = umask(0);
-  umask(mask);
-  return DEFFILEMODE & ~mask;
+  static const mode_t mode = [] {
+    const mode_t mask = umask(S_IRWXG | S_IRWXO);
+    umask(mask);
+    return DEFFILEMODE & ~mask;
+  }();
+  return mode;
 }
 
 // Where a symbolic link leads, whether or not the file is there yet.
@@ -103,6 +98,20 @@ absl::StatusOr<std::string> ReadInput(const std::string& path) {
 
 absl::Status WriteOutput(const std::string& path, std::string_view bytes) {
   return Write(path, bytes) ? absl::OkStatus() : FileError("write", path);
+}
+
+bool WriteAll(int fd, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t written = write(fd, bytes.data(), bytes.size());
+    if (written < 0 && errno != EINTR) return false;
+    if (written > 0) bytes.remove_prefix(written);
+  }
+  return true;
+}
+
+bool StderrIsTerminal() {
+  const absl::string_view kind = absl::NullSafeStringView(std::getenv("TERM"));
+  return isatty(STDERR_FILENO) != 0 && !kind.empty() && kind != "dumb";
 }
 
 }  // namespace dagd

@@ -14,7 +14,17 @@ Options have llc's meanings and defaults, and take one dash or two. Called throu
 llc, dagc is dagc emit.
 )";
 
-constexpr char kExitStatuses[] = R"(
+constexpr char kClosing[] = R"(
+Environment:
+  DAGD_TLS_CA               the CA of the server's certificate (default: the system's)
+  DAGD_TLS_NAME             the name in that certificate (default: the address's)
+  DAGD_TLS_CERT             this client's certificate
+  DAGD_TLS_KEY              its private key
+  DAGD_TOKEN                this client's token
+  DAGD_TOKEN_FILE           a file that holds it
+  DAGD_INSECURE             1 for TCP without TLS
+  DAGD_RETRY                0 to make each call only once
+
 Exit status:
   0  done
   1  the input is invalid, unsupported or over a limit
@@ -56,7 +66,7 @@ int PrintHelp(Client& /*client*/, const CommandLine& line) {
     AppendEntry(text, absl::StrCat(command->name, operands), command->help);
   }
   for (const OptionGroup* group : AllOptionGroups()) AppendGroup(text, group);
-  return Report(line, WriteOutput("-", text + kExitStatuses));
+  return Report(line, WriteOutput("-", text + kClosing));
 }
 
 int PrintVersion(Client& /*client*/, const CommandLine& line) {

@@ -31,6 +31,13 @@ std::string FormatFailure(const std::string& file, const absl::Status& status) {
                           DiagnosticOf(status));
 }
 
+std::string FormatWarning(const std::string& file, const v1::Warning& warning, bool is_error) {
+  v1::Diagnostic diagnostic = warning.diagnostic();
+  absl::StrAppend(diagnostic.mutable_message(), is_error ? " [-Werror,-W" : " [-W", warning.kind(),
+                  "]");
+  return FormatDiagnostic(file, is_error ? "error" : "warning", diagnostic);
+}
+
 ExitStatus ExitStatusOf(const absl::Status& status) {
   if (status.ok()) return kDone;
   const bool is_fault =

@@ -9,6 +9,7 @@
 #include "clients/command_line.h"
 #include "clients/files.h"
 #include "clients/format.h"
+#include "clients/upload.h"
 
 namespace dagd {
 
@@ -20,6 +21,11 @@ void PrintToStderr(const std::string& text);
 std::string FormatDiagnostic(const std::string& file, absl::string_view severity,
                              v1::Diagnostic diagnostic);
 std::string FormatFailure(const std::string& file, const absl::Status& status);
+std::string FormatWarning(const std::string& file, const v1::Warning& warning, bool is_error);
+
+inline const std::string& FileOf(const v1::EmitResponse& response) {
+  return response.has_text() ? response.text() : response.data();
+}
 
 ExitStatus ExitStatusOf(const absl::Status& status);
 
@@ -34,11 +40,12 @@ auto Compile(Client& client, const CommandLine& line, Request request)
     -> decltype(client.Call(request)) {
   auto input = ReadInput(line.input);
   if (!input.ok()) return input.status();
-  request.mutable_module()->set_data(*std::move(input));
   request.set_function(line.function);
   *request.mutable_options() = line.options;
   *request.mutable_execution() = line.execution;
-  auto response = client.Call(std::move(request));
+  decltype(client.Call(request)) response;
+  Upload(line, *std::move(input), *request.mutable_module(),
+         [&] { return (response = client.Call(request)).status(); });
   if (response.ok() && line.time_stages) PrintToStderr(FormatStageTimes(response->summary()));
   return response;
 }

@@ -2,12 +2,10 @@
 
 #include <link.h>
 
-#include <algorithm>
 #include <cstdlib>
 #include <span>
 
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/BLAKE3.h"
 #include "llvm/Support/MathExtras.h"
 
 namespace dagd {
@@ -35,26 +33,6 @@ int ReadBuildId(dl_phdr_info* object, size_t /*size*/, void* result) {
 }
 
 }  // namespace
-
-Digest DigestOf(std::initializer_list<std::string_view> parts) {
-  llvm::BLAKE3 hasher;
-  for (const std::string_view part : parts) {
-    const uint64_t size = part.size();
-    hasher.update(llvm::StringRef(reinterpret_cast<const char*>(&size), sizeof size));
-    hasher.update(llvm::StringRef(part));
-  }
-  return hasher.final();
-}
-
-std::string ToHex(const Digest& digest) { return llvm::toHex(digest, /*LowerCase=*/true); }
-
-std::optional<Digest> DigestFromHex(std::string_view hex) {
-  Digest digest;
-  std::string bytes;
-  if (hex.size() != 2 * digest.size() || !llvm::tryGetFromHex(hex, bytes)) return std::nullopt;
-  std::ranges::copy(bytes, digest.begin());
-  return digest;
-}
 
 std::string BuildId() {
   std::string id;

@@ -14,6 +14,7 @@
 #include "dagcore/support/stage.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/TargetParser/Host.h"
+#include "proto/compression.h"
 #include "server/digest.h"
 #include "server/reproducer.h"
 
@@ -66,6 +67,7 @@ absl::Status Validate(const v1::Options& options) {
   if (!v1::Options::RelocationModel_IsValid(options.relocation_model()) ||
       !v1::Options::FileType_IsValid(options.file_type()) ||
       !v1::Options::AsmSyntax_IsValid(options.asm_syntax()) ||
+      !v1::Options::Compression_IsValid(options.debug_compression()) ||
       !v1::Options::GetReflection()->GetUnknownFields(options).empty()) {
     return absl::InvalidArgumentError("the options hold something that this dagd does not know");
   }
@@ -105,6 +107,15 @@ bool HaveSameResults(const worker::Answer& a, const worker::Answer& b) {
          });
 }
 
+void MarkAsHit(Outcome& outcome) {
+  for (auto& function : *outcome.answer.mutable_functions()) function.set_cache_hit(true);
+  outcome.summary.set_module_cache_hit(true);
+}
+
+absl::Status NotHeld() {
+  return absl::NotFoundError("the server does not hold that module; send it again");
+}
+
 }  // namespace
 
 Engine::Engine(const EngineConfig& config, CacheStores stores)
@@ -122,9 +133,12 @@ template <typename Request>
 absl::StatusOr<Outcome> Engine::RunCounted(const Request& request,
                                            absl::StatusOr<worker::Task> task,
                                            const Interruption& interruption) {
+  const bool is_by_digest = request.module().has_digest();
   {
     const absl::MutexLock lock(&mutex_);
-    counters_.set_requests(counters_.requests() + 1);
+    counters_.set_requests(counters_.requests() + (is_by_digest ? 0 : 1));
+    counters_.set_module_bytes_received(counters_.module_bytes_received() +
+                                        request.module().ByteSizeLong());
     ++running_;
   }
   auto outcome = [&]() -> absl::StatusOr<Outcome> {
@@ -144,6 +158,9 @@ absl::StatusOr<Outcome> Engine::RunCounted(const Request& request,
   const absl::MutexLock lock(&mutex_);
   --running_;
   last_finish_ = absl::Now();
+  // Asking whether the module is here is no request of its own, and no failure.
+  if (is_by_digest && outcome.status() == NotHeld()) return outcome;
+  counters_.set_requests(counters_.requests() + (is_by_digest ? 1 : 0));
   Count(outcome);
   return outcome;
 }
@@ -209,7 +226,7 @@ absl::StatusOr<Outcome> Engine::Run(Job job, Urgency urgency) {
   job.cache = &cache_;
   job.time_limit = config_.time_limit;
   const bool only_lists = job.task.kind() == worker::Task::NAMES;
-  const Digest digest = DigestOf({"module", job.ir});
+  const Digest digest = DigestOfModule(job.ir);
   const std::array schedulers = {&scheduler_, &interactive_, &background_};
   auto outcome = RunUnlessCached(digest, std::move(job), *schedulers[static_cast<size_t>(urgency)]);
   if (only_lists) return outcome;
@@ -238,25 +255,29 @@ absl::Duration Engine::IdleTime() const {
 
 absl::StatusOr<Outcome> Engine::RunOnModule(const v1::Module& module, Job job) {
   if (module.source_case() == v1::Module::SOURCE_NOT_SET) {
-    return absl::InvalidArgumentError("the request needs a module: its text, data or digest");
+    return absl::InvalidArgumentError(
+        "the request needs a module: its text, data, zstd_data or digest");
   }
   Digest digest{};
   Blob held;
+  std::string decompressed;
   if (module.has_digest()) {
     const auto parsed = DigestFromHex(module.digest());
     if (!parsed) return absl::InvalidArgumentError("a digest has 64 hexadecimal digits");
     digest = *parsed;
     held = cache_.FindInMemory(digest);
-    if (held == nullptr || DigestOf({"module", *held}) != digest) {
-      return absl::NotFoundError("the server does not hold that module; send it again");
-    }
+    if (held == nullptr || DigestOfModule(*held) != digest) return FindAnswer(digest, job);
     job.ir = *held;
+  } else if (module.has_zstd_data()) {
+    auto bytes = Decompress(module.zstd_data());
+    if (!bytes.ok()) return bytes.status();
+    job.ir = decompressed = *std::move(bytes);
   } else {
     job.ir = module.has_text() ? module.text() : module.data();
   }
   if (job.cache == nullptr) return Compile(job, scheduler_);
   if (held == nullptr) {
-    digest = DigestOf({"module", job.ir});
+    digest = DigestOfModule(job.ir);
     if (cache_.FindInMemory(digest) == nullptr) {
       cache_.InsertInMemory(digest, MakeBlob(std::string(job.ir)));
     }
@@ -266,10 +287,25 @@ absl::StatusOr<Outcome> Engine::RunOnModule(const v1::Module& module, Job job) {
   return outcome;
 }
 
+// Another replica, or this daemon before a restart, may have answered the same request.
+absl::StatusOr<Outcome> Engine::FindAnswer(const Digest& module_digest, Job& job) {
+  if (job.cache == nullptr || config_.checks_hits) return NotHeld();
+  job.task_key = TaskKey(job.task);
+  const Blob hit = cache_.Find(AnswerKey(module_digest, job));
+  Outcome cached;
+  if (hit == nullptr || !cached.answer.ParseFromString(*hit)) return NotHeld();
+  MarkAsHit(cached);
+  cached.summary.set_module_digest(ToHex(module_digest));
+  return cached;
+}
+
+Digest Engine::TaskKey(const worker::Task& task) const {
+  return DigestOf({build_id_, task.SerializeAsString(), HostIfWanted(task.options())});
+}
+
 absl::StatusOr<Outcome> Engine::RunUnlessCached(const Digest& module_digest, Job job,
                                                 Scheduler& scheduler) {
-  job.task_key =
-      DigestOf({build_id_, job.task.SerializeAsString(), HostIfWanted(job.task.options())});
+  job.task_key = TaskKey(job.task);
   job.checks_hits = config_.checks_hits;
   // A preview shows much that its DAG does not hold, so only the module's digest is a key for it.
   if (job.task.kind() == worker::Task::PREVIEW) job.cache = nullptr;
@@ -294,8 +330,7 @@ absl::StatusOr<Outcome> Engine::RunUnlessCached(const Digest& module_digest, Job
     if (!fresh.ok()) return fresh.status();
     if (!HaveSameResults(fresh->answer, cached.answer)) return WrongHit("");
   }
-  for (auto& function : *cached.answer.mutable_functions()) function.set_cache_hit(true);
-  cached.summary.set_module_cache_hit(true);
+  MarkAsHit(cached);
   return cached;
 }
 

@@ -65,6 +65,8 @@ class Engine {
   absl::StatusOr<Outcome> RunCounted(const Request& request, absl::StatusOr<worker::Task> task,
                                      const Interruption& interruption);
   absl::StatusOr<Outcome> RunOnModule(const v1::Module& module, Job job);
+  absl::StatusOr<Outcome> FindAnswer(const Digest& module_digest, Job& job);
+  Digest TaskKey(const worker::Task& task) const;
   absl::StatusOr<Outcome> RunUnlessCached(const Digest& module_digest, Job job,
                                           Scheduler& scheduler);
   absl::StatusOr<Outcome> Compile(const Job& job, Scheduler& scheduler) const;

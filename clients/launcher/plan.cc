@@ -1,0 +1,111 @@
+#include "clients/launcher/plan.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <filesystem>
+#include <initializer_list>
+#include <optional>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+#include "clients/files.h"
+#include "clients/process.h"
+
+namespace dagd {
+namespace {
+
+using Text = absl::string_view;
+
+bool IsOneOf(Text text, std::initializer_list<Text> choices) {
+  return std::ranges::count(choices, text) != 0;
+}
+
+// clang, clang++-22 or x86_64-linux-gnu-clang, but not clang-tidy.
+bool IsNamedClang(Text program) {
+  program = program.substr(0, program.find_last_not_of("0123456789.-+") + 1);
+  return absl::EndsWith(program, "clang");
+}
+
+bool IsSourceFile(const std::string& argument) {
+  return IsOneOf(std::filesystem::path(argument).extension().native(),
+                 {".c", ".i", ".cc", ".cpp", ".cxx", ".c++", ".C", ".ii", ".m", ".mm", ".cu"});
+}
+
+bool IsNamedCc(const std::string& program) {
+  return IsOneOf(std::filesystem::path(program).filename().native(), {"cc", "c++"});
+}
+
+// The driver would decide this by its own standard error, which is a file here.
+bool WantsColor() {
+  return StderrIsTerminal() && absl::NullSafeStringView(std::getenv("NO_COLOR")).empty();
+}
+
+// A job is a line of ` "word"`s, with a backslash before each of "\$ in a word.
+Arguments ConsumeJob(Text& text) {
+  Arguments job;
+  while (absl::ConsumePrefix(&text, " \"")) {
+    std::string& word = job.emplace_back();
+    while (!text.empty() && !absl::ConsumePrefix(&text, "\"")) {
+      if (text.size() > 1) absl::ConsumePrefix(&text, "\\");
+      word += text.front();
+      text.remove_prefix(1);
+    }
+  }
+  return job;
+}
+
+void ReadTranscript(Plan& plan) {
+  for (Text text = plan.transcript; !text.empty();) {
+    if (Arguments job = ConsumeJob(text); !job.empty()) plan.jobs.push_back(std::move(job));
+    const Text line = text.substr(0, text.find('\n'));
+    text.remove_prefix(std::min(line.size() + 1, text.size()));
+    const auto says = [&](Text severity) { return absl::StrContains(line, severity); };
+    plan.failed |= says("error: ");  // Before clang 17, -### always exits with 0.
+    if (says("error: ") || says("warning: ") || says("note: ") || says("remark: ")) {
+      absl::StrAppend(&plan.diagnostics, line, "\n");
+    }
+  }
+}
+
+absl::StatusOr<int> RunWithTemporaryFolder(const Process& process, const std::string& folder) {
+  if (folder.empty()) return RunProcess(process);
+  std::optional<std::string> before;
+  if (const char* value = std::getenv("TMPDIR")) before = value;
+  setenv("TMPDIR", folder.c_str(), /*replace=*/1);
+  auto status = RunProcess(process);
+  before ? setenv("TMPDIR", before->c_str(), /*replace=*/1) : unsetenv("TMPDIR");
+  return status;
+}
+
+}  // namespace
+
+bool MayBeCompiler(const Arguments& command) {
+  if (IsNamedClang(command[0])) return true;
+  const bool compiles = IsNamedCc(command[0]) || std::ranges::any_of(command, [](Text argument) {
+                          return IsOneOf(argument, {"-c", "-S"});
+                        });
+  return compiles && std::ranges::any_of(command, IsSourceFile);
+}
+
+absl::StatusOr<Plan> AskForPlan(const Arguments& command, const std::string& temporary_folder) {
+  const MemoryFile nothing;
+  const MemoryFile transcript;
+  Process driver{.arguments = command, .streams = {nothing.fd(), nothing.fd(), transcript.fd()}};
+  if (WantsColor()) driver.arguments.insert(driver.arguments.begin() + 1, "-fcolor-diagnostics");
+  driver.arguments.insert(driver.arguments.begin() + 1, "-###");
+  const auto status = RunWithTemporaryFolder(driver, temporary_folder);
+  if (!status.ok()) return status.status();
+  auto text = transcript.Read();
+  if (!text.ok()) return text.status();
+
+  Plan plan{.transcript = *std::move(text), .failed = *status != 0};
+  if (!IsNamedClang(command[0]) && !absl::StrContains(plan.transcript, "clang version")) {
+    return absl::UnimplementedError(absl::StrCat(command[0], " is not clang, so it gives no IR"));
+  }
+  ReadTranscript(plan);
+  if (plan.failed && plan.diagnostics.empty()) plan.diagnostics = plan.transcript;
+  return plan;
+}
+
+}  // namespace dagd

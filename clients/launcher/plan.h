@@ -1,0 +1,28 @@
+// What clang's driver would run for a command line. Asking it, with -###, leaves response files,
+// configuration files, aliases and defaults to the one program that knows them all.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+
+namespace dagd {
+
+using Arguments = std::vector<std::string>;
+
+struct Plan {
+  std::vector<Arguments> jobs;
+  std::string diagnostics;  // The driver's own.
+  std::string transcript;   // All that it printed, which is what -v shows.
+  bool failed = false;
+};
+
+// False for a command that is neither clang nor compiles a source file, such as ar.
+bool MayBeCompiler(const Arguments& command);
+
+// UNIMPLEMENTED if the compiler is not clang. The jobs' intermediate files are in
+// `temporary_folder`, unless that is empty.
+absl::StatusOr<Plan> AskForPlan(const Arguments& command, const std::string& temporary_folder);
+
+}  // namespace dagd
