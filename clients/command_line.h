@@ -33,6 +33,8 @@ struct CommandLine {
   bool time_stages = false;
 
   std::string stage;
+  std::string format;
+  std::string diff;
   std::vector<std::string> values;
   std::vector<uint32_t> nodes;
   bool explain = false;
@@ -40,6 +42,8 @@ struct CommandLine {
   bool fall_back = false;
   std::string fallback_log;
   bool clear = false;
+  bool watch = false;
+  std::string clang;
 };
 
 struct Option {

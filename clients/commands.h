@@ -13,6 +13,7 @@ extern const Command kFallbacksCommand;
 extern const Command kBuildCommand;
 extern const Command kLegalizeCommand;
 extern const Command kKnownBitsCommand;
+extern const Command kLspCommand;
 extern const Command kStatsCommand;
 extern const Command kStopCommand;
 extern const Command kHelpCommand;
@@ -20,8 +21,9 @@ extern const Command kVersionCommand;
 
 // In the order of --help.
 inline constexpr std::array kCommands = {
-    &kEmitCommand,      &kCcCommand,    &kFallbacksCommand, &kBuildCommand, &kLegalizeCommand,
-    &kKnownBitsCommand, &kStatsCommand, &kStopCommand,      &kHelpCommand,  &kVersionCommand,
+    &kEmitCommand,     &kCcCommand,        &kFallbacksCommand, &kBuildCommand,
+    &kLegalizeCommand, &kKnownBitsCommand, &kLspCommand,       &kStatsCommand,
+    &kStopCommand,     &kHelpCommand,      &kVersionCommand,
 };
 
 }  // namespace dagd

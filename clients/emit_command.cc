@@ -13,6 +13,7 @@
 #include "clients/process.h"
 #include "clients/progress_bar.h"
 #include "clients/run.h"
+#include "clients/watch.h"
 #include "proto/diagnostic.h"
 
 namespace dagd {
@@ -133,8 +134,11 @@ int Emit(Client& client, const CommandLine& line) {
     std::error_code shows_in_writing;
     fs::create_directories(line.output_folder, shows_in_writing);
   }
-  return *inputs == line.operands && inputs->size() <= 1 ? EmitOne(client, line)
-                                                         : EmitMany(line, *inputs);
+  const auto emit = [&] {
+    return *inputs == line.operands && inputs->size() <= 1 ? EmitOne(client, line)
+                                                           : EmitMany(line, *inputs);
+  };
+  return line.watch ? Watch(line, *inputs, emit) : emit();
 }
 
 constexpr Option kEmit[] = {
@@ -143,6 +147,7 @@ constexpr Option kEmit[] = {
        line.output_folder = std::string(value);
        return Expect(!value.empty(), "a folder");
      }},
+    {"watch", "", "compile again whenever an input is saved", SetSwitch<&CommandLine::watch>},
     {"parallel", "N", "compile N files at once (default: one more than the processors)",
      [](absl::string_view value, CommandLine& line) {
        constexpr uint32_t kMost = 256;
