@@ -10,7 +10,7 @@ import tempfile
 from pathlib import Path
 from typing import Callable, Iterator, Sequence
 
-from tests.benchmark import plot
+from tests.benchmark import editing, plot
 from tests.benchmark.corpus import PROGRAMS, Module, Store, Variant
 from tests.benchmark.measures import Bench, Refused, Wrong
 from tests.benchmark.shapes import SHAPES
@@ -92,7 +92,12 @@ def _shapes(bench: Bench) -> Table:
     return _tabulate(title, small, lambda module: bench.growth(module, large[module.name]))
 
 
-OF_OWN_INPUT = {"small": _small_file, "nvptx": _libdevice, "shapes": _shapes}
+OF_OWN_INPUT = {
+    "small": _small_file,
+    "nvptx": _libdevice,
+    "shapes": _shapes,
+    "edit": editing.measure,
+}
 
 
 def _names(choices: Sequence[str]) -> Callable[[str], list[str]]:

@@ -30,7 +30,7 @@ class Wrong(Exception):
     """dagd has a fault, or its code does not do what llc's does."""
 
 
-def _fastest(commands: dict[str, Command], repeats: int) -> Row:
+def fastest(commands: dict[str, Command], repeats: int) -> Row:
     """Each command's least wall-clock milliseconds. They take turns, to share any noise."""
     best = dict.fromkeys(commands, float("inf"))
     for _ in range(repeats):
@@ -113,14 +113,14 @@ class Bench:
     def _time_beside_llc(self, module: Module, commands: dict[str, Command], repeats: int) -> Row:
         llc = {f"llc -O{level}": self._llc(module, level) for level in (2, 0)}
         if not self.reuse_llc:
-            return _fastest(llc | commands, repeats)
+            return fastest(llc | commands, repeats)
         kept = self.store.get(
             f"{module.name}.json",
             [module.path, module.flags],
-            lambda out: out.write_text(json.dumps(_fastest(llc, repeats))),
+            lambda out: out.write_text(json.dumps(fastest(llc, repeats))),
         )
         row: Row = json.loads(kept.read_text())
-        return row | _fastest(commands, repeats)
+        return row | fastest(commands, repeats)
 
     def check(self, module: Module) -> Row:
         self._checked_executable(module)
@@ -163,7 +163,7 @@ class Bench:
         llc: dict[str, Command] = {
             f"llc -O{level}": [self.store.llc_executable(module, level)] for level in (2, 0)
         }
-        return _beside_llc(_fastest(llc | ours, self.repeats))
+        return _beside_llc(fastest(llc | ours, self.repeats))
 
     def code_size(self, module: Module) -> Row:
         self.emit(module)
@@ -174,7 +174,7 @@ class Bench:
         self.emit(small)
         memory = [self._dagd_memory(module, "--jobs=1") for module in (small, large)]
         commands = {"ms": self._dagc(small, "--jobs=1"), "ms at 10x": self._dagc(large, "--jobs=1")}
-        row = _fastest(commands, self.repeats)
+        row = fastest(commands, self.repeats)
         return row | {
             "MiB": memory[0],
             "MiB at 10x": memory[1],

@@ -55,16 +55,23 @@ class Daemon:
         self._folder = tempfile.TemporaryDirectory(prefix="dagd-", dir="/tmp")  # A short path.
         self.socket = Path(self._folder.name) / "dagd.sock"
         self.address = f"unix:{self.socket}"
+        self._command: list[Argument] = [DAGD, f"--listen={self.address}", *flags]
+        self.start()
+
+    def start(self) -> None:
+        """Also after `kill`, on the same socket."""
         log = self.socket.with_name("log")
         with log.open("wb") as stderr:
-            self.process = subprocess.Popen(
-                [DAGD, f"--listen={self.address}", *flags], stdin=subprocess.DEVNULL, stderr=stderr
-            )
+            self.process = subprocess.Popen(self._command, stdin=subprocess.DEVNULL, stderr=stderr)
         wait_until(
             lambda: is_listening(self.socket) or self.process.poll() is not None, "dagd listens"
         )
         if self.process.poll() is not None:
             raise RuntimeError(f"dagd did not start: {log.read_text()}")
+
+    def kill(self) -> None:
+        self.process.kill()
+        self.process.wait()
 
     def __enter__(self) -> "Daemon":
         return self
