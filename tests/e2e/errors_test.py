@@ -99,7 +99,7 @@ class UsageTest(Case):
         for arguments, message in [
             ([], "the command must be one of emit"),
             (["compile"], "the command must be one of emit"),
-            (["emit", "a.ll", "b.ll"], "unexpected argument b.ll"),
+            (["build", "a.ll", "b.ll"], "unexpected argument b.ll"),
             (["emit", "-fast"], "unknown option -fast"),
             (["emit", "-O4"], "-O takes one of 0, 1, 2, 3"),
             (["emit", "-o"], "-o needs a value"),

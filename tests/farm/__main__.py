@@ -3,10 +3,10 @@
 import argparse
 import time
 
-from tests.farm import damage, soak
+from tests.farm import damage, googletest, soak
 from tests.harness.product import build_product
 
-TRIALS = {"soak": soak.run, "damage": damage.run}
+TRIALS = {"soak": soak.run, "damage": damage.run, "googletest": googletest.run}
 
 
 def main() -> None:
