@@ -31,7 +31,8 @@ def _case(arguments: argparse.Namespace, daemon: Daemon, seed: int, folder: Path
     cpu = arguments.march[turn % len(arguments.march)]
     flags = [f"-O{arguments.levels[level]}", f"-march={cpu}"]
     to_bitcode = ["-w", "-I/usr/include/csmith", "-c", "-emit-llvm", "case.c"]
-    campaign.run_tool("csmith", "--seed", str(seed), "-o", "case.c", folder=folder)
+    size = ["--max-funcs", str(arguments.functions)]
+    campaign.run_tool("csmith", "--seed", str(seed), *size, "-o", "case.c", folder=folder)
     campaign.run_tool("clang-22", *flags, *to_bitcode, folder=folder)
     campaign.run_tool("llc-22", PIC, "-filetype=obj", "case.bc", "-o", "llc.o", folder=folder)
     expected = _output(folder / "llc.o", arguments.timeout)
@@ -51,6 +52,7 @@ def main() -> int:
     parser = campaign.parser("csmith", __doc__, count=200)
     add = parser.add_argument
     add("-O", dest="levels", type=campaign.comma_list, default=["2"], help="clang's, taken in turn")
+    add("--functions", type=int, default=10, help="the most in a program")
     add("--timeout", type=float, default=1, help="skip a program that runs for more seconds")
     arguments = parser.parse_args()
     return campaign.run(arguments, lambda *case: _case(arguments, *case))
