@@ -99,12 +99,15 @@ bool IsSwitchIn(string_view list, string_view family, string_view flag) {
 }
 
 // clang's driver hands many values to the compiler as arguments of their own, where "@FILE" would
-// be read as more flags. So a switch's value may hold no '@', and a path or macro not start with
-// it.
+// be read as more flags. So a switch may hold no '@'.
 bool IsPlain(string_view flag) {
   return flag.find_first_of(string_view("@\0", 2)) == string_view::npos;
 }
-bool IsSafeValue(string_view value) { return !value.empty() && IsPlain(value.substr(0, 1)); }
+
+// For a path or a macro. Some flags, such as --driver-mode, count even in the place of a value.
+bool IsSafeValue(string_view value) {
+  return !value.empty() && IsPlain(value.substr(0, 1)) && !value.starts_with('-');
+}
 
 // "sm_80" from such as "arch=compute_80,code=sm_80". To find "native", clang would run a program.
 std::string GpuNamedIn(string_view value) {
@@ -164,7 +167,7 @@ class Filter {
     }
     if (const string_view name = PrefixIn(kPreprocessorFlags, flag); !name.empty()) {
       const string_view value = ValueOf(name, flag);
-      if (IsSafeValue(value)) Keep({name, value});
+      if (IsSafeValue(value)) Keep(name == "--sysroot" ? "--sysroot=" : name, value);
       return IsSafeValue(value);
     }
     if (IsIn(kGpuFlags, NameOf(flag))) {
@@ -187,7 +190,7 @@ class Filter {
     } else if (IsIn("-O -O0 -O1 -O2 -O3 -Og -Os -Oz -Ofast", flag)) {
       flags_.optimization = flag;
     } else if (flag == "--use_fast_math" || flag == "-use_fast_math") {
-      Keep({"-ffast-math"});
+      Keep("-ffast-math");
     } else if (IsSwitchIn(kX86Flags, "-m", flag)) {
       flags_.x86_only.emplace_back(flag);
     } else if (IsSwitchIn(kCodeFlags, "-f", flag) || flag.starts_with("-fno-builtin-") ||
@@ -195,7 +198,7 @@ class Filter {
       if (IsSwitchIn("pic PIC pie PIE", "-f", flag)) {
         flags_.position_independent = !flag.starts_with("-fno-");
       }
-      Keep({flag});
+      Keep(flag);
     } else {
       return false;
     }
@@ -221,8 +224,10 @@ class Filter {
 
   // Past the driver, which would prefer a precompiled header that lacks the unsaved edits.
   bool Include(string_view header) {
-    if (IsSafeValue(header)) Keep({"-Xclang", "-include", "-Xclang", header});
-    return IsSafeValue(header);
+    if (!IsSafeValue(header)) return false;
+    Keep("-Xclang");
+    Keep("-include", header);
+    return true;
   }
 
   bool SetLanguage(string_view name) {
@@ -238,8 +243,9 @@ class Filter {
     return true;
   }
 
-  void Keep(std::initializer_list<string_view> words) {
-    for (const string_view word : words) flags_.kept.emplace_back(word);
+  // As one argument, so that the value can never be taken for an input file.
+  void Keep(string_view flag, string_view value = {}) {
+    flags_.kept.emplace_back(flag).append(value);
   }
 
   std::span<const std::string> rest_;
