@@ -62,11 +62,21 @@ void Cache::InsertInMemory(const Digest& key, Blob value) { Remember({key, std::
 
 void Cache::Remember(Entry entry) {
   const absl::MutexLock lock(&mutex_);
-  if (CostOf(entry.value) > limit_bytes_ || Touch(entry.key) != nullptr) return;
+  if (reserved_bytes_ + CostOf(entry.value) > limit_bytes_ || Touch(entry.key) != nullptr) return;
   bytes_ += CostOf(entry.value);
   const auto position = oldest_first_.insert(oldest_first_.end(), std::move(entry));
   entries_[position->key] = position;
-  while (bytes_ > limit_bytes_) {
+  Evict();
+}
+
+void Cache::Reserve(uint64_t bytes) {
+  const absl::MutexLock lock(&mutex_);
+  reserved_bytes_ = bytes;
+  Evict();
+}
+
+void Cache::Evict() {
+  while (!oldest_first_.empty() && reserved_bytes_ + bytes_ > limit_bytes_) {
     bytes_ -= CostOf(oldest_first_.front().value);
     entries_.erase(oldest_first_.front().key);
     oldest_first_.pop_front();
@@ -78,7 +88,7 @@ void Cache::FillStats(v1::Stats& stats) const {
   if (stores_.remote != nullptr) stores_.remote->FillStats(stats);
   const absl::MutexLock lock(&mutex_);
   stats.set_cache_entries(entries_.size());
-  stats.set_cache_bytes(bytes_);
+  stats.set_cache_bytes(reserved_bytes_ + bytes_);
   stats.set_cache_limit_bytes(limit_bytes_);
   stats.set_cache_evictions(evictions_);
 }

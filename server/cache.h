@@ -42,6 +42,9 @@ class Cache {
   void Insert(const Digest& key, Blob value);
   void InsertInMemory(const Digest& key, Blob value);
 
+  // Sets so much of the limit aside for something else.
+  void Reserve(uint64_t bytes);
+
   void FillStats(v1::Stats& stats) const;
 
  private:
@@ -52,6 +55,7 @@ class Cache {
   };
 
   void Remember(Entry entry);
+  void Evict() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   Entry* Touch(const Digest& key) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   const uint64_t limit_bytes_;
@@ -61,6 +65,7 @@ class Cache {
   std::list<Entry> oldest_first_ ABSL_GUARDED_BY(mutex_);
   absl::flat_hash_map<Digest, std::list<Entry>::iterator> entries_ ABSL_GUARDED_BY(mutex_);
   uint64_t bytes_ ABSL_GUARDED_BY(mutex_) = 0;
+  uint64_t reserved_bytes_ ABSL_GUARDED_BY(mutex_) = 0;
   uint64_t evictions_ ABSL_GUARDED_BY(mutex_) = 0;
 };
 

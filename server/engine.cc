@@ -236,6 +236,14 @@ absl::StatusOr<Outcome> Engine::Run(Job job, Urgency urgency) {
   return outcome;
 }
 
+bool Engine::Reserve(int64_t more_bytes) {
+  const absl::MutexLock lock(&mutex_);
+  if (document_bytes_ + more_bytes > config_.cache_bytes / 4 * 3) return false;
+  cache_.Reserve(document_bytes_ += more_bytes);
+  last_finish_ = absl::Now();
+  return true;
+}
+
 v1::Stats Engine::GetStats() const {
   v1::Stats stats;
   stats.set_build_id(build_id_);
@@ -250,7 +258,7 @@ v1::Stats Engine::GetStats() const {
 
 absl::Duration Engine::IdleTime() const {
   const absl::MutexLock lock(&mutex_);
-  return running_ != 0 ? absl::ZeroDuration() : absl::Now() - last_finish_;
+  return running_ != 0 || document_bytes_ != 0 ? absl::ZeroDuration() : absl::Now() - last_finish_;
 }
 
 absl::StatusOr<Outcome> Engine::RunOnModule(const v1::Module& module, Job job) {
@@ -309,15 +317,19 @@ absl::StatusOr<Outcome> Engine::RunUnlessCached(const Digest& module_digest, Job
   job.checks_hits = config_.checks_hits;
   // A preview shows much that its DAG does not hold, so only the module's digest is a key for it.
   if (job.task.kind() == worker::Task::PREVIEW) job.cache = nullptr;
+  // An editor's small jobs take less time than more round trips would, to a worker or a store.
+  const bool is_interactive = &scheduler == &interactive_;
+  if (is_interactive) job.cache = nullptr;
   const Digest key = AnswerKey(module_digest, job);
   std::optional<Outcome> compiled;
   const auto encoded = flights_.Share(key, job.interruption, [&]() -> absl::StatusOr<Blob> {
-    if (Blob hit = cache_.Find(key); hit != nullptr) return hit;
+    if (Blob hit = is_interactive ? cache_.FindInMemory(key) : cache_.Find(key)) return hit;
     auto outcome = Compile(job, scheduler);
     if (!outcome.ok()) return outcome.status();
     compiled = *std::move(outcome);
     Blob answer = MakeBlob(compiled->answer.SerializeAsString());
-    if (!answer->empty()) cache_.Insert(key, answer);
+    if (answer->empty()) return answer;
+    is_interactive ? cache_.InsertInMemory(key, answer) : cache_.Insert(key, answer);
     return answer;
   });
   if (!encoded.ok()) return encoded.status();

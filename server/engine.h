@@ -54,10 +54,14 @@ class Engine {
   // Starts a worker for interactive jobs, unless one is there.
   void WarmUp() { interactive_.Borrow(); }
 
-  Cache& cache() { return cache_; }
+  // Takes more of the memory budget for documents, or gives some back. False, and no change, if
+  // they would have over three quarters of it.
+  bool Reserve(int64_t more_bytes);
+  uint64_t memory_limit() const { return config_.cache_bytes; }
+
   v1::Stats GetStats() const;
 
-  // Zero while a job runs.
+  // Zero while a job runs or a document is open.
   absl::Duration IdleTime() const;
 
  private:
@@ -83,6 +87,7 @@ class Engine {
   mutable absl::Mutex mutex_;
   v1::Stats counters_ ABSL_GUARDED_BY(mutex_);
   uint32_t running_ ABSL_GUARDED_BY(mutex_) = 0;
+  uint64_t document_bytes_ ABSL_GUARDED_BY(mutex_) = 0;
   absl::Time last_finish_ ABSL_GUARDED_BY(mutex_);
 };
 

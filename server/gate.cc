@@ -32,6 +32,11 @@ std::string_view AuthorizationOf(const grpc::ServerContext& context) {
 
 }  // namespace
 
+absl::Status CheckOptions(const Caller& caller, const v1::Options& options) {
+  if (caller.is_local || options.cpu() != "native") return absl::OkStatus();
+  return absl::InvalidArgumentError("-mcpu=native would be the server's; name the processor");
+}
+
 grpc::Status Gate::Serve(grpc::ServerContext& context, std::string_view method,
                          uint64_t request_bytes, Work work) {
   return ServeAlways(context, method, [&](const Caller& caller) {

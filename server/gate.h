@@ -13,6 +13,7 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "absl/synchronization/mutex.h"
+#include "proto/dagd.pb.h"
 #include "server/metrics.h"
 #include "server/tokens.h"
 
@@ -30,6 +31,9 @@ struct Caller {
   // An error once the call is cancelled or past its deadline. Thread-safe.
   std::function<absl::Status()> interruption;
 };
+
+// Refuses options that make no sense for this caller.
+absl::Status CheckOptions(const Caller& caller, const v1::Options& options);
 
 struct GateConfig {
   uint32_t max_calls = 1024;               // Running or waiting.

@@ -31,9 +31,7 @@ uint32_t UsefulWorkers(const Job& job) {
   constexpr size_t kTextBytesPerWorker = size_t{128} << 10;
   constexpr size_t kMaxTextWorkers = 4;
   if (!job.function.empty() || job.task.kind() == worker::Task::NAMES) return 1;
-  const bool is_bitcode =
-      job.ir.starts_with("BC\xC0\xDE") || job.ir.starts_with("\xDE\xC0\x17\x0B");
-  const size_t useful = is_bitcode ? job.ir.size() / kBitcodeBytesPerWorker
+  const size_t useful = IsBitcode(job.ir) ? job.ir.size() / kBitcodeBytesPerWorker
                                    : std::min(job.ir.size() / kTextBytesPerWorker, kMaxTextWorkers);
   return std::clamp<size_t>(useful, 1, job.max_workers);
 }
@@ -62,6 +60,7 @@ class JobRunner {
   // Only the lane that has taken a function touches its entry.
   struct Function {
     std::string name;
+    std::optional<Digest> body_key;  // Of what building it gave, where the body has a digest.
     Digest key{};
     std::optional<std::string> side_table;  // Where the assembling worker lacks it.
     Blob result;
@@ -81,6 +80,7 @@ class JobRunner {
   Indices TakeBatch(const Lane& lane);
   absl::Status RunBatch(Lane& lane, Indices batch);
   absl::StatusOr<std::vector<uint32_t>> FindMisses(Lane& lane, Indices batch);
+  absl::Status FindKeys(Lane& lane, Indices batch);
   Function& Absorb(worker::Function& received);
   absl::Status Assemble(std::string& output);
   absl::StatusOr<worker::Reply> Call(Lane& lane, const worker::Request& request,
@@ -143,6 +143,7 @@ absl::Status JobRunner::Open(Lane& lane) {
   worker::Request request = RequestFor(worker::Request::OPEN, {});
   *request.mutable_task() = job_.task;
   request.set_will_assemble(assembles() && !lane.is_borrowed);
+  request.set_digest_bodies(assembles() && job_.cache != nullptr && job_.function.empty());
   auto reply = Call(lane, request, job_.ir);
   if (!reply.ok()) return reply.status();
 
@@ -152,6 +153,9 @@ absl::Status JobRunner::Open(Lane& lane) {
     for (std::string& name : *reply->mutable_names()) {
       if (Wants(functions_.size(), name)) wanted_.push_back(functions_.size());
       functions_.push_back({.name = std::move(name)});
+    }
+    for (int i = 0; i < reply->body_digests_size(); ++i) {
+      functions_[i].body_key = DigestOf({"body", BytesOf(job_.task_key), reply->body_digests(i)});
     }
   }
   if (wanted_.empty() && !job_.function.empty()) {
@@ -195,13 +199,9 @@ absl::Status JobRunner::RunBatch(Lane& lane, Indices batch) {
 
 absl::StatusOr<std::vector<uint32_t>> JobRunner::FindMisses(Lane& lane, Indices batch) {
   if (job_.cache == nullptr) return std::vector(batch.begin(), batch.end());
-  auto reply = Call(lane, RequestFor(worker::Request::BUILD, batch));
-  if (!reply.ok()) return reply.status();
+  if (absl::Status status = FindKeys(lane, batch); !status.ok()) return status;
   std::vector<Digest> keys;
-  for (worker::Function& received : *reply->mutable_functions()) {
-    keys.push_back(DigestOf({"function", BytesOf(job_.task_key), received.key()}));
-    Absorb(received).key = keys.back();
-  }
+  for (const uint32_t index : batch) keys.push_back(functions_[index].key);
   std::vector<Blob> results = job_.cache->FindAll(keys);
   std::vector<uint32_t> misses;
   for (size_t i = 0; i < batch.size(); ++i) {
@@ -213,8 +213,40 @@ absl::StatusOr<std::vector<uint32_t>> JobRunner::FindMisses(Lane& lane, Indices 
   return misses;
 }
 
+// Reading and building are most of the time for a hit, so a body that was seen before is skipped.
+absl::Status JobRunner::FindKeys(Lane& lane, Indices batch) {
+  const auto recall = [this](const Function& function) {
+    return function.body_key ? job_.cache->FindInMemory(*function.body_key) : nullptr;
+  };
+  std::vector<uint32_t> unknown;
+  for (const uint32_t index : batch) {
+    const Blob hit = job_.checks_hits ? nullptr : recall(functions_[index]);
+    if (worker::Function built; hit != nullptr && built.ParseFromString(*hit)) {
+      Absorb(built);
+    } else {
+      unknown.push_back(index);
+    }
+  }
+  if (unknown.empty()) return absl::OkStatus();
+  auto reply = Call(lane, RequestFor(worker::Request::BUILD, unknown));
+  if (!reply.ok()) return reply.status();
+  for (worker::Function& built : *reply->mutable_functions()) {
+    if (const Function& function = functions_[built.index()]; built.follows_from_body()) {
+      Blob entry = MakeBlob(built.SerializeAsString());
+      const Blob hit = job_.checks_hits ? recall(function) : nullptr;
+      if (hit != nullptr && *hit != *entry) return WrongHit(function.name);
+      job_.cache->InsertInMemory(*function.body_key, std::move(entry));
+    }
+    Absorb(built);
+  }
+  return absl::OkStatus();
+}
+
 JobRunner::Function& JobRunner::Absorb(worker::Function& received) {
   Function& function = functions_[received.index()];
+  if (!received.key().empty()) {
+    function.key = DigestOf({"function", BytesOf(job_.task_key), received.key()});
+  }
   if (received.has_side_table()) function.side_table = std::move(*received.mutable_side_table());
   if (received.has_result()) function.result = MakeBlob(std::move(*received.mutable_result()));
   return function;
@@ -281,6 +313,10 @@ void JobRunner::Describe(Outcome& outcome) {
 }
 
 }  // namespace
+
+bool IsBitcode(std::string_view ir) {
+  return ir.starts_with("BC\xC0\xDE") || ir.starts_with("\xDE\xC0\x17\x0B");
+}
 
 absl::Status WrongHit(std::string function) {
   return StatusOf(

@@ -36,6 +36,8 @@ struct Outcome {
   v1::Summary summary;
 };
 
+bool IsBitcode(std::string_view ir);
+
 // The error for a hit that a check has found wrong. `function` is empty for a whole answer.
 absl::Status WrongHit(std::string function);
 

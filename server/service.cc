@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "proto/dagd.grpc.pb.h"
+#include "server/documents/service.h"
 #include "server/engine.h"
 #include "server/gate.h"
 #include "server/responses.h"
@@ -69,9 +70,7 @@ class CompilerService final : public v1::Compiler::Service {
   grpc::Status Answer(grpc::ServerContext& context, std::string_view method, const Request& request,
                       grpc::ServerWriter<Response>& writer, const Stream& stream) {
     return gate_.Serve(context, method, request.ByteSizeLong(), [&](const Caller& caller) {
-      if (!caller.is_local && request.options().cpu() == "native") {
-        return absl::InvalidArgumentError("-mcpu=native would be the server's; name the processor");
-      }
+      if (auto status = CheckOptions(caller, request.options()); !status.ok()) return status;
       const auto outcome = engine_.Run(request, caller.interruption);
       if (!outcome.ok()) return outcome.status();
       stream(*outcome, [&](const Response& response, bool is_last) {
@@ -94,6 +93,7 @@ Services MakeServices(Engine& engine, Gate& gate, std::function<void()> request_
   Services services;
   services[v1::Compiler::service_full_name()] =
       std::make_unique<CompilerService>(engine, gate, std::move(request_stop));
+  services[kDocumentsServiceName] = MakeDocumentsService(engine, gate);
   return services;
 }
 

@@ -13,7 +13,9 @@ namespace {
 Options OptionsFor(const worker::Task& task) {
   Options options = FromProto(task.options());
   options.for_preview = task.kind() == worker::Task::PREVIEW;
-  if (options.for_preview) options.file_type = FileType::kAssembly;  // NVPTX has no other.
+  if (options.for_preview || task.kind() == worker::Task::NAMES) {
+    options.file_type = FileType::kAssembly;  // NVPTX has no other.
+  }
   return options;
 }
 
@@ -26,7 +28,12 @@ WorkerSession::WorkerSession(const worker::Request& open, std::string ir)
       compiler_(ir_, OptionsFor(task_)),
       slots_(compiler_.function_names().size()) {}
 
-void WorkerSession::ListFunctions(worker::Reply& reply) const {
+void WorkerSession::ListFunctions(worker::Reply& reply) {
+  if (task_.has_source_file()) {
+    const auto index = compiler_.FunctionAt(task_.source_file(), task_.source_line());
+    if (index) reply.add_names(ToUtf8(compiler_.function_names()[*index]));
+    return;
+  }
   for (const std::string& name : compiler_.function_names()) reply.add_names(ToUtf8(name));
 }
 

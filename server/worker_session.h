@@ -18,7 +18,7 @@ class WorkerSession {
  public:
   WorkerSession(const worker::Request& open, std::string ir);
 
-  void ListFunctions(worker::Reply& reply) const;
+  void ListFunctions(worker::Reply& reply);
   void Build(const worker::Request& request, worker::Reply& reply);
   void Run(const worker::Request& request, worker::Reply& reply);
   std::string Assemble(const worker::Request& request);
