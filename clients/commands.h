@@ -10,6 +10,7 @@ namespace dagd {
 extern const Command kEmitCommand;
 extern const Command kCcCommand;
 extern const Command kFallbacksCommand;
+extern const Command kPreviewCommand;
 extern const Command kBuildCommand;
 extern const Command kLegalizeCommand;
 extern const Command kKnownBitsCommand;
@@ -21,9 +22,9 @@ extern const Command kVersionCommand;
 
 // In the order of --help.
 inline constexpr std::array kCommands = {
-    &kEmitCommand,     &kCcCommand,        &kFallbacksCommand, &kBuildCommand,
-    &kLegalizeCommand, &kKnownBitsCommand, &kLspCommand,       &kStatsCommand,
-    &kStopCommand,     &kHelpCommand,      &kVersionCommand,
+    &kEmitCommand,  &kCcCommand,       &kFallbacksCommand, &kPreviewCommand,
+    &kBuildCommand, &kLegalizeCommand, &kKnownBitsCommand, &kLspCommand,
+    &kStatsCommand, &kStopCommand,     &kHelpCommand,      &kVersionCommand,
 };
 
 }  // namespace dagd

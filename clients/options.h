@@ -18,6 +18,9 @@ extern const OptionGroup kCodeOptions;     // What goes into CommandLine::option
 extern const OptionGroup kRequestOptions;  // What goes into CommandLine::execution.
 extern const OptionGroup kFileOptions;     // -o, --function and --time-stages
 
+inline constexpr absl::string_view kAllStages =
+    "build|combine|types|vector-ops|ops|combine-legal|select|clean-up";
+
 // Each group of any command, once.
 std::vector<const OptionGroup*> AllOptionGroups();
 

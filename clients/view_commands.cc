@@ -36,7 +36,6 @@ int PrintKnownBits(Client& client, const CommandLine& line) {
   });
 }
 
-constexpr Value kAllStages = "build|combine|types|vector-ops|ops|combine-legal|select|clean-up";
 constexpr Value kDagStages = "build|combine|types|vector-ops|ops|combine-legal";
 
 constexpr Option kLegalize[] = {
