@@ -118,6 +118,8 @@ class AsmParser::Guard : public llvm::MCAsmParserExtension {
 
 AsmParser::AsmParser(const McTarget& target, llvm::MCContext& context)
     : target_(target), context_(context), sources_(SourcesWithoutFiles(context)) {
+  // MC reports faults of a repetition at its directive, and crashes on a place in no buffer.
+  sources_.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBuffer(kRealRepeat), llvm::SMLoc());
   context.setDiagnosticHandler(
       [this](const llvm::SMDiagnostic& diagnostic, auto&&...) { Record(diagnostic); });
 }
@@ -174,12 +176,14 @@ void AsmParser::Record(const llvm::SMDiagnostic& diagnostic) {
       diagnostic.getKind() == llvm::SourceMgr::DK_Warning && warnings_.size() < kMaxWarnings;
   if (error_ || !(is_warning || diagnostic.getKind() == llvm::SourceMgr::DK_Error)) return;
   std::string message = diagnostic.getMessage().str();
-  const StringRef line = diagnostic.getLineContents().trim();
+  const llvm::SMLoc at = diagnostic.getLoc();
+  const bool is_at_guard = at.getPointer() == kRealRepeat.data();
+  const StringRef line = is_at_guard ? "" : diagnostic.getLineContents().trim();
   constexpr size_t kMaxQuoted = 120;
   if (!line.empty()) message += " in '" + line.take_front(kMaxQuoted).str() + "'";
-  const llvm::SMLoc at = diagnostic.getLoc();
-  const CompileError fault = ErrorIn(at.isValid() ? sources_.FindBufferContainingLoc(at) : 0,
-                                     ErrorKind::kInvalid, message);
+  unsigned buffer = at.isValid() ? sources_.FindBufferContainingLoc(at) : 0;
+  if (is_at_guard) buffer = sources_.getNumBuffers();
+  const CompileError fault = ErrorIn(buffer, ErrorKind::kInvalid, message);
   if (is_warning) {
     warnings_.push_back({"inline-asm", fault.function, fault.what()});
   } else {

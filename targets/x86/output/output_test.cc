@@ -191,6 +191,8 @@ TEST_F(OutputTest, AsmMacrosAndRepetitionsWork) {
 TEST_F(OutputTest, AsmErrorsNameTheFunction) {
   ExpectAsmRefused("nop\nbogus %eax", ErrorKind::kInvalid, "in 'bogus %eax'");
   ExpectAsmRefused(".endr", ErrorKind::kInvalid, ".endr");
+  ExpectAsmRefused(".rept 2\nnop", ErrorKind::kInvalid, "no matching '.endr'");
+  ExpectAsmRefused(".rept 2\nbogus\n.endr", ErrorKind::kInvalid, "in 'bogus'");
   ExpectAsmRefused("jrcxz 1f\n.zero 200\n1:", ErrorKind::kInvalid, "too large");
 }
 
