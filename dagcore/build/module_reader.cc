@@ -8,6 +8,7 @@
 #include "dagcore/build/limits.h"
 #include "dagcore/build/quick_check.h"
 #include "dagcore/support/error.h"
+#include "llvm/ADT/StringMap.h"
 #include "llvm/AsmParser/AsmParserContext.h"
 #include "llvm/AsmParser/LLParser.h"
 #include "llvm/Bitcode/BitcodeReader.h"
@@ -101,10 +102,30 @@ void CheckNesting(std::string_view text) {
   }
 }
 
+// At each type's definition it walks all the types inside, which takes minutes for a long chain.
+void CheckNamedTypeNesting(llvm::StringRef text) {
+  constexpr llvm::StringRef kDefines = " = type ";
+  llvm::StringMap<uint32_t> depths;
+  for (size_t at = 0; (at = text.find(kDefines)) != llvm::StringRef::npos;) {
+    const llvm::StringRef name = text.take_front(at).rsplit('%').second;
+    llvm::StringRef members;
+    std::tie(members, text) = text.drop_front(at).split('\n');
+    uint32_t depth = 0;
+    while (!(members = members.split('%').second).empty()) {
+      const size_t size =
+          members.starts_with('"') ? members.find('"', 1) + 1 : members.find_first_of(" ,]}%*");
+      if (members.substr(size, 1) == "*") continue;  // An old file's pointer.
+      depth = std::max(depth, depths.lookup(members.take_front(size)));
+    }
+    CheckLimit(depths[name] = depth + 1, kMaxBrackets, "the nesting of named types");
+  }
+}
+
 std::unique_ptr<llvm::Module> Parse(const std::string& text, llvm::LLVMContext& context,
                                     llvm::DataLayoutCallbackTy layout,
                                     llvm::AsmParserContext* positions = nullptr) {
   CheckNesting(text);
+  CheckNamedTypeNesting(text);
   auto module = std::make_unique<llvm::Module>("", context);
   llvm::SourceMgr sources;
   sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBuffer(text), llvm::SMLoc());
