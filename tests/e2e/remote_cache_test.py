@@ -54,9 +54,9 @@ class RemoteCacheTest(FarmCase):
         self.fill(redis)
         for damage in [
             "redis.call('setrange', k, 9, 'damage')",
-            "redis.call('set', k, k == keys[1] and 'x' or redis.call('get', keys[i - 1]))",
+            "redis.call('set', k, i == 1 and 'x' or redis.call('get', all[i - 1]))",
         ]:
-            script = "local keys = redis.call('keys', '*') for i = #keys, 1, -1 do local k = keys[i]"
+            script = "local all = redis.call('keys', '*') for i = #all, 1, -1 do local k = all[i]"
             self.assertEqual(redis.run("EVAL", f"{script} {damage} end", "0"), "")
             other = self.sharing(redis)
             self.assert_compiles(other, SOURCE)

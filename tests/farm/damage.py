@@ -35,11 +35,11 @@ def damage_bytes(data: bytes, rng: random.Random) -> bytes:
     flipped = bytes([data[at] ^ 1 << rng.randrange(8)])
     return rng.choice(
         [
-            *[data[:at] + flipped + data[at + 1 :]] * 4,
+            *[data[:at] + flipped + data[at + 1:]] * 4,
             data[: at & ~3],
-            data[:at] + rng.randbytes(size) + data[at + size :],
-            data[:at] + b"\xff" * size + data[at + size :],
-            data[:at] + data[at + size :],
+            data[:at] + rng.randbytes(size) + data[at + size:],
+            data[:at] + b"\xff" * size + data[at + size:],
+            data[:at] + data[at + size:],
         ]
     )
 
@@ -55,7 +55,7 @@ def damage_text(text: bytes, rng: random.Random) -> bytes:
         new = b"%d" % (rng.choice(NUMBERS) - rng.randrange(2))
     elif re.fullmatch(rb"i\d+", new):
         return re.sub(rb"\b%s\b" % old[0], b"i%d" % rng.choice(NUMBERS), text)
-    return text[: old.start()] + new + text[old.end() :]
+    return text[: old.start()] + new + text[old.end():]
 
 
 def valid_requests() -> list[tuple[str, list[bytes]]]:
@@ -72,9 +72,10 @@ def valid_requests() -> list[tuple[str, list[bytes]]]:
         "edit { version: 2 changes { range { start { line: 3 } end { line: 3 character: 1 } } } }",
         "id: 1 get_preview { function { position { line: 4 } } }",
     ]
-    return [
-        *((f"Compiler/{m}", [wire.encode(t, f"{common} {rest}")]) for m, (t, rest) in calls.items()),
-        ("Documents/Session", [wire.encode("DocumentRequest", f'document: "a" {r}') for r in session]),
+    in_session = [wire.encode("DocumentRequest", f'document: "a" {rest}') for rest in session]
+    return [("Documents/Session", in_session)] + [
+        (f"Compiler/{method}", [wire.encode(message_type, f"{common} {rest}")])
+        for method, (message_type, rest) in calls.items()
     ]
 
 
@@ -117,23 +118,20 @@ class Trial:
         method, messages = rng.choice(self._requests)
         victim = rng.randrange(len(messages))
 
-        def body(change: bytes) -> bytes:
-            return b"".join(change if i == victim else wire.frame(m) for i, m in enumerate(messages))
-
         # The module is in the middle, and the other cases damage enough of those.
         message, edge = messages[victim], rng.choice([8, 40])
-        damaged, headers = rng.choice(
+        damaged = rng.choice(
             [
-                *[(wire.frame(message[:-edge] + damage_bytes(message[-edge:], rng)), [])] * 4,
-                (wire.frame(damage_bytes(message[:edge], rng) + message[edge:]), []),
-                (wire.frame(rng.randbytes(edge)), []),
-                (damage_bytes(wire.frame(message)[:5], rng) + message, []),
-                (wire.frame(message, compressed=rng.random() < 0.5), [rng.choice(HEADERS)]),
+                *[wire.frame(message[:-edge] + damage_bytes(message[-edge:], rng))] * 4,
+                wire.frame(damage_bytes(message[:edge], rng) + message[edge:]),
+                wire.frame(rng.randbytes(edge)),
+                damage_bytes(wire.frame(message)[:5], rng) + message,
+                wire.frame(message, compressed=True),
             ]
         )
-        answer = wire.call(
-            self._daemon.socket, method, body(damaged), *headers, seconds=PATIENCE_SECONDS
-        )
+        headers = [rng.choice(HEADERS)] if rng.random() < 0.15 else []
+        body = b"".join(damaged if i == victim else wire.frame(m) for i, m in enumerate(messages))
+        answer = wire.call(self._daemon.socket, method, body, *headers, seconds=PATIENCE_SECONDS)
         return "stream reset" if answer.status is None else f"status {answer.status}"
 
     def connection(self, rng: random.Random) -> str:

@@ -9,6 +9,8 @@ SOURCES = ["inline_asm.c", "initializers.c", "sections.c", "control_flow.c", "ex
 
 
 def compiled(source: str, *flags: str) -> bytes:
+    if source.endswith(".cpp"):
+        flags += ("-std=c++14",)
     command = ["clang-22", "-O1", "-fPIC", "-w", "-S", "-emit-llvm", "-o", "-", *flags, source]
     return subprocess.check_output(command, cwd=PROGRAMS)
 

@@ -34,7 +34,8 @@ class Port(contextlib.ExitStack):
             return client.connect_ex((HOST, self.number)) == 0
 
     def get(self, path: str) -> tuple[int, str]:
-        with contextlib.closing(http.client.HTTPConnection(HOST, self.number, timeout=60)) as client:
+        client = http.client.HTTPConnection(HOST, self.number, timeout=60)
+        with contextlib.closing(client):
             client.request("GET", path)
             response = client.getresponse()
             return response.status, response.read().decode()
@@ -74,12 +75,11 @@ class Authority:
             f"--token-file={self.token_file}",
         ]
 
-    def environment(self, address: str, **variables: Argument) -> dict[str, str]:
+    def environment(self, address: str, **variables: str) -> dict[str, str]:
         """For a dagc that calls `address` as ada, unless `variables` say otherwise."""
         kept = {k: v for k, v in os.environ.items() if not re.match("(?i)dagd_|.*_proxy", k)}
-        ours = {"DAGD_SERVER": address, "DAGD_TLS_CA": self.certificate}
-        ours |= {"DAGD_TOKEN": self.tokens["ada"], **variables}
-        return kept | {name: str(value) for name, value in ours.items()}
+        ours = {"DAGD_SERVER": address, "DAGD_TLS_CA": str(self.certificate)}
+        return kept | ours | {"DAGD_TOKEN": self.tokens["ada"]} | variables
 
 
 class Redis(contextlib.ExitStack):

@@ -9,12 +9,13 @@ from urllib.parse import unquote
 
 from tests.harness.product import ROOT, Argument
 
-OK, INVALID_ARGUMENT, DEADLINE_EXCEEDED, RESOURCE_EXHAUSTED, UNIMPLEMENTED = 0, 3, 4, 8, 12
+OK = 0
+RESOURCE_EXHAUSTED = 8
 
 
 @dataclass
 class Answer:
-    status: int | None  # None: the stream was reset.
+    status: int | None  # None: gRPC cut the stream off, with a status that curl does not show.
     message: str
     headers: str
 
