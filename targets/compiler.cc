@@ -14,7 +14,9 @@
 #include "dagcore/build/function_builder.h"
 #include "dagcore/build/module_reader.h"
 #include "dagcore/build/preview_source.h"
+#include "dagcore/build/signatures.h"
 #include "dagcore/combine/combiner.h"
+#include "dagcore/dwarf/module_debug_info.h"
 #include "dagcore/graph/verifier.h"
 #include "dagcore/graph/view.h"
 #include "dagcore/legalize/legalizer.h"
@@ -53,7 +55,8 @@ std::string Fingerprint(const Options& options) {
   writer.Write(options.relocation_model);
   writer.Write(options.file_type);
   writer.Write(options.asm_syntax);
-  for (const bool flag : {options.function_sections, options.data_sections, options.verify}) {
+  for (const bool flag : {options.function_sections, options.data_sections, options.verify,
+                          options.override_cpu}) {
     writer.Write(flag);
   }
   return writer.Take();
@@ -80,6 +83,7 @@ class ModuleCompiler::Impl {
     BuildOptions build_options = target_->OptionsForBuilder();
     build_options.numbers_instructions = options_.for_preview;
     builder_.emplace(*reader_, std::move(build_options));
+    if (reader_->has_debug_info()) debug_info_.emplace(*reader_, StyleOfDebugInfo());
     fingerprint_ = Fingerprint(options_);
     for (const uint32_t symbol : reader_->definitions()) names_.push_back(reader_->NameOf(symbol));
     clock_.Lap(Stage::kRead);
@@ -92,6 +96,7 @@ class ModuleCompiler::Impl {
   BuiltFunction Build(uint32_t index, bool with_names) {
     const llvm::Function& source = ReadBody(index, with_names);
     builder_->Build(source, with_names, function_, side_table_);
+    if (debug_info_ && !with_names) debug_info_->Describe(index, source, *builder_, function_);
     Finish(Stage::kBuild);
     BuiltFunction built{function_.Serialize(), side_table_.Serialize()};
     clock_.Lap(Stage::kBuild);
@@ -108,10 +113,13 @@ class ModuleCompiler::Impl {
   }
 
   std::string Compile(std::string_view dag) {
-    RequireStrippedDebugInfo();
     Load(dag);
     const Subtarget& subtarget = *RunDagStages(Stage::kCombineLegal);
-    return target_->Compile(function_, subtarget, clock_);
+    std::string artifact = target_->Compile(function_, subtarget, clock_);
+    if (function_.header.has_debug_info == 0) return artifact;
+    AppendNotes(target_->notes(), artifact);
+    clock_.Lap(Stage::kEncode);
+    return artifact;
   }
 
   DagView View(const BuiltFunction& built, Stage stage) {
@@ -169,8 +177,14 @@ class ModuleCompiler::Impl {
   }
 
   std::string Assemble(std::span<const CompiledFunction> functions, bool whole_module) {
-    RequireStrippedDebugInfo();
+    // A body's metadata exists only in a process that has read that body.
+    for (const CompiledFunction& function : functions) {
+      if (debug_info_ && !debug_info_->is_described(function.index)) {
+        Within(names_[function.index], [&] { return Build(function.index, /*with_names=*/false); });
+      }
+    }
     clock_.Start();
+    std::vector<NotedFunction> noted;
     std::vector<FunctionArtifact> artifacts;
     artifacts.reserve(functions.size());
     for (const CompiledFunction& function : functions) {
@@ -178,9 +192,15 @@ class ModuleCompiler::Impl {
       artifact.symbol = reader_->definitions()[function.index];
       artifact.side_table.Deserialize(function.side_table);
       artifact.bytes = function.artifact;
+      if (debug_info_) {
+        const bool has_notes = debug_info_->has_notes(function.index);
+        noted.push_back({function.index, has_notes ? TakeNotes(artifact.bytes) : ""});
+      }
       reader_->ResolveBlockAddresses(artifact.side_table);
     }
     FlatModule module = ExportGlobals(*reader_);
+    std::optional<DebugOutput> debug;
+    if (debug_info_) module.debug = &debug.emplace(debug_info_->Write(noted, whole_module));
     const BuildOptions wanted = target_->OptionsForBuilder();
     if (wanted.symbol_signatures) ExportSignatures(*reader_, artifacts, module);
     if (!wanted.annotations.empty()) ExportAnnotations(*reader_, wanted.annotations, module);
@@ -190,10 +210,9 @@ class ModuleCompiler::Impl {
   }
 
  private:
-  void RequireStrippedDebugInfo() const {
-    if (reader_->has_debug_info() && !options_.strip_debug) {
-      Unsupported("writing debug info; pass --strip-debug to compile without it");
-    }
+  DebugStyle StyleOfDebugInfo() const {
+    if (target_->takes_only_line_directives()) return DebugStyle::kDirectivesOnly;
+    return options_.file_type == FileType::kObject ? DebugStyle::kObject : DebugStyle::kAssembly;
   }
 
   const llvm::Function& ReadBody(uint32_t index, bool with_names) {
@@ -218,6 +237,7 @@ class ModuleCompiler::Impl {
   void Load(std::string_view dag) {
     clock_.Start();
     function_.Deserialize(dag);
+    if (options_.opt_level == 0) AppendAttribute(function_.attributes, "optnone");
     clock_.Lap(Stage::kBuild);
   }
 
@@ -254,6 +274,7 @@ class ModuleCompiler::Impl {
   std::optional<ModuleReader> reader_;
   std::optional<FunctionBuilder> builder_;
   std::optional<PreviewSourceReader> preview_sources_;
+  std::optional<ModuleDebugInfo> debug_info_;
   std::string fingerprint_;
   std::vector<std::string> names_;
   StageClock clock_;

@@ -16,6 +16,7 @@
 
 namespace dagd {
 
+struct CodeNotes;
 struct FlatModule;
 struct FunctionArtifact;
 class PreviewWriter;
@@ -45,6 +46,11 @@ class Target {
   // From the legal DAG to the artifact, with a lap for each stage.
   virtual std::string Compile(Function& function, const Subtarget& subtarget,
                               StageClock& clock) = 0;
+
+  // Of the function that Compile() was last given, if that has debug info.
+  virtual const CodeNotes& notes() const = 0;
+  // Whether all that its output can hold of debug info is `.file` and `.loc`.
+  virtual bool takes_only_line_directives() const { return false; }
 
   // From the legal DAG to the machine code after Stage::kSelect or Stage::kCleanUp.
   virtual DagView ViewMachineCode(Function& function, const Subtarget& subtarget, Stage stage,

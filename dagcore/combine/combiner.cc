@@ -16,6 +16,7 @@ constexpr uint32_t kFuel = 64;
 void Combiner::Combine(Function& function, const Subtarget& subtarget, bool legal_only) {
   subtarget_ = &subtarget;
   legal_only_ = legal_only;
+  keeps_accesses_ = FindAttribute(function.attributes, "optnone").has_value();
   failed_ = false;
   depth_ = 0;
   uses_.assign(function.graph.size(), 0);
@@ -110,7 +111,7 @@ NodeId Combiner::RewriteOperation(NodeId old_id) {
   const NodeSpec spec = MapSpec(old_id);
   if (Is(spec.op, kPinned)) return Intern(spec);
   if ((spec.op == Op::kLoad || spec.op == Op::kStore) && (spec.flags & kVolatile) == 0 &&
-      spec.access().space == 0 && spec.access().nontemporal == 0) {
+      spec.access().space == 0 && spec.access().nontemporal == 0 && !keeps_accesses_) {
     if (spec.op == Op::kLoad) return RewriteLoad(spec);
     RewriteStore(spec);
     return kNone;

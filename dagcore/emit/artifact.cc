@@ -37,8 +37,6 @@ void ForEachTable(Self& artifact, Visit visit) {
   visit(artifact.origins);
 }
 
-constexpr size_t kMaxLebSize = 10;
-
 }  // namespace
 
 std::vector<InstructionOrigin> Artifact::DecodeOrigins() const {
@@ -74,16 +72,11 @@ bool Artifact::HasInlineAsm(std::string_view bytes) {
   return first_scalar;
 }
 
-void AppendUleb(uint64_t value, std::string& bytes) {
-  uint8_t buffer[kMaxLebSize];
-  const unsigned size = llvm::encodeULEB128(value, buffer);
-  for (unsigned i = 0; i < size; ++i) bytes.push_back(static_cast<char>(buffer[i]));
-}
-
-void AppendSleb(int64_t value, std::string& bytes) {
-  uint8_t buffer[kMaxLebSize];
-  const unsigned size = llvm::encodeSLEB128(value, buffer);
-  for (unsigned i = 0; i < size; ++i) bytes.push_back(static_cast<char>(buffer[i]));
+bool Artifact::HasUnwindInfo(std::string_view bytes) {
+  Artifact flags;
+  FlatReader reader(bytes);
+  ForEachScalar(flags, [&](auto& value) { reader.Read(value); });
+  return flags.listing.has_unwind_info;
 }
 
 }  // namespace dagd

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "dagcore/debug/bytes.h"
 #include "dagcore/emit/listing.h"
 
 namespace dagd {
@@ -69,11 +70,9 @@ struct Artifact {
 
   std::string Serialize() const;
   void Deserialize(std::string_view bytes);
-  // Reads no more than that flag.
+  // These read no more than the flags.
   static bool HasInlineAsm(std::string_view bytes);
+  static bool HasUnwindInfo(std::string_view bytes);
 };
-
-void AppendUleb(uint64_t value, std::string& bytes);
-void AppendSleb(int64_t value, std::string& bytes);
 
 }  // namespace dagd

@@ -13,10 +13,6 @@ namespace dwarf = llvm::dwarf;
 // Operands below this fit in the opcode's byte.
 constexpr uint32_t kInlineOperandLimit = 64;
 
-void AppendByte(uint32_t value, std::string& program) {
-  program.push_back(static_cast<char>(value));
-}
-
 void AppendAdvance(uint32_t advance, std::string& program) {
   if (advance == 0) return;
   if (advance < kInlineOperandLimit)

@@ -19,6 +19,10 @@ bool HasText(const Listing& listing, const ListingItem& item) {
          !llvm::StringRef(listing.text).substr(item.a, item.b).trim().empty();
 }
 
+bool IsKept(const Listing& listing, const ListingItem& item) {
+  return item.kind != ItemKind::kInlineAsm || HasText(listing, item);
+}
+
 }  // namespace
 
 FunctionEncoder::FunctionEncoder(const McTarget& target, FileType file_type)
@@ -43,9 +47,7 @@ std::string FunctionEncoder::Encode(const Function& function, const Listing& lis
     ResolvePlacedItems(listing);
   } else {
     std::ranges::copy_if(listing.items, std::back_inserter(artifact_.listing.items),
-                         [&](const ListingItem& item) {
-                           return item.kind != ItemKind::kInlineAsm || HasText(listing, item);
-                         });
+                         [&](const ListingItem& item) { return IsKept(listing, item); });
     artifact_.listing.operands = listing.operands;
   }
   return artifact_.Serialize();
@@ -64,6 +66,19 @@ std::vector<uint32_t> FunctionEncoder::ItemOffsets(const Listing& listing) {
     offsets.push_back(offsets.back() + size);
   }
   return offsets;
+}
+
+void FunctionEncoder::PlaceNotes(const Listing& listing, CodeNotes& notes) {
+  notes.is_encoded = artifact_.is_encoded;
+  if (artifact_.is_encoded) {
+    notes.MovePoints(ItemOffsets(listing));
+    return;
+  }
+  std::vector<CodePoint> points = {0};
+  for (const ListingItem& item : listing.items) {
+    points.push_back(points.back() + (IsKept(listing, item) ? 2 : 0));
+  }
+  notes.MovePoints(points);
 }
 
 void FunctionEncoder::CopyTables(const Function& function, const Listing& listing) {

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "dagcore/debug/code_notes.h"
 #include "dagcore/emit/artifact.h"
 #include "dagcore/emit/code_layout.h"
 #include "dagcore/emit/instruction_encoder.h"
@@ -22,6 +23,8 @@ class FunctionEncoder {
   // After Encode() has turned `listing` into bytes: where each item starts, and where the last
   // ends.
   std::vector<uint32_t> ItemOffsets(const Listing& listing);
+  // After Encode(): moves the notes from `listing` to its artifact.
+  void PlaceNotes(const Listing& listing, CodeNotes& notes);
 
  private:
   struct PlacedItem {

@@ -49,6 +49,16 @@ FunctionWriter::FunctionWriter(const McTarget& target, const FlatModule& module,
   }
 }
 
+void FunctionWriter::BeginDebugInfo(std::span<const FunctionArtifact> functions) {
+  debug_.emplace(target_, *module_.debug, functions.size(), symbols_, sections_, file_);
+  const auto unwinds = [](const FunctionArtifact& function) {
+    return Artifact::HasUnwindInfo(function.bytes);
+  };
+  if (module_.assembly.empty() && std::ranges::none_of(functions, unwinds)) {
+    out_.emitCFISections(/*EH=*/false, /*Debug=*/true, /*SFrame=*/false);
+  }
+}
+
 void FunctionWriter::Write(const FunctionArtifact& function) {
   function_ = &function;
   artifact_.Deserialize(function.bytes);
@@ -61,9 +71,10 @@ void FunctionWriter::Write(const FunctionArtifact& function) {
   symbols_.DefineHere(function.symbol);
   out_.emitLabel(begin_);
   DefineUnplacedBlockAddresses();
+  if (debug_) debug_->BeginFunction(begin_, artifact_.is_encoded, listing.items.size());
 
   llvm::MCSymbol* exceptions = nullptr;
-  if (listing.has_unwind_info) {
+  if (DescribesFrame()) {
     out_.emitCFIStartProc(/*IsSimple=*/false);
     if (NeedsPersonality()) {
       exceptions = symbols_.NewLabel("exception" + llvm::Twine(number_));
@@ -73,7 +84,7 @@ void FunctionWriter::Write(const FunctionArtifact& function) {
     }
   }
   WriteBody();
-  if (listing.has_unwind_info) out_.emitCFIEndProc();
+  if (DescribesFrame()) out_.emitCFIEndProc();
 
   if (!listing.jump_tables.empty()) WriteJumpTables();
   if (exceptions != nullptr) WriteExceptions(exceptions);
@@ -143,6 +154,7 @@ void FunctionWriter::WriteBody() {
   file_.BeginCode();
   WriteListing();
   file_.EndCode();
+  if (debug_) debug_->BeforeItem(artifact_.listing.items.size());
   labels_.push_back(symbols_.NewLabel("func_end" + llvm::Twine(number_)));
   out_.emitLabel(labels_.back());
   symbols_.SetSize(function_->symbol, Distance(kNone, labels_.size() - 1));
@@ -150,7 +162,7 @@ void FunctionWriter::WriteBody() {
 
 void FunctionWriter::WriteEncodedCode() {
   if (file_.is_text()) InternalError("an encoded function in assembly output");
-  if (artifact_.listing.has_unwind_info && !artifact_.frame_program.empty()) {
+  if (DescribesFrame() && !artifact_.frame_program.empty()) {
     out_.emitCFIEscape(artifact_.frame_program);
   }
   auto& object = static_cast<llvm::MCObjectStreamer&>(out_);
@@ -173,6 +185,7 @@ void FunctionWriter::WriteEncodedCode() {
 void FunctionWriter::WriteListing() {
   const Listing& listing = artifact_.listing;
   for (const ListingItem& item : listing.items) {
+    if (debug_) debug_->BeforeItem(&item - listing.items.data());
     switch (item.kind) {
       case ItemKind::kInstruction:
       case ItemKind::kBranch:
@@ -200,7 +213,7 @@ void FunctionWriter::WriteListing() {
         break;
       }
       default:
-        if (listing.has_unwind_info) WriteFrameDirective(item, out_);
+        if (DescribesFrame()) WriteFrameDirective(item, out_);
     }
   }
 }
@@ -273,6 +286,7 @@ void FunctionWriter::WriteSharedData() {
     }
     WritePointer(symbol, label, section);
   }
+  if (debug_) debug_->WriteSections();
 }
 
 void FunctionWriter::WritePointer(uint32_t symbol, llvm::MCSymbol* label,

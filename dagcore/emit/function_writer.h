@@ -2,10 +2,13 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "dagcore/emit/artifact.h"
+#include "dagcore/emit/debug_writer.h"
 #include "dagcore/emit/section_table.h"
 #include "dagcore/emit/symbol_table.h"
 #include "llvm/ADT/MapVector.h"
@@ -19,8 +22,11 @@ class FunctionWriter {
   FunctionWriter(const McTarget& target, const FlatModule& module, SymbolTable& symbols,
                  SectionTable& sections, OutputFile& file);
 
+  // Before the first function of a module with debug info.
+  void BeginDebugInfo(std::span<const FunctionArtifact> functions);
   void Write(const FunctionArtifact& function);
-  // After the last function: constants, and the pointers that exception tables go through.
+  // After the last function: constants, the pointers that exception tables go through, and
+  // debug info.
   void WriteSharedData();
 
  private:
@@ -31,6 +37,8 @@ class FunctionWriter {
 
   void NameLocalThings();
   bool NeedsPersonality() const;
+  // A debugger needs the frame described also where no unwinder does.
+  bool DescribesFrame() const { return artifact_.listing.has_unwind_info || debug_.has_value(); }
   void WriteBody();
   void DefineUnplacedBlockAddresses();
   void WriteEncodedCode();
@@ -61,6 +69,7 @@ class FunctionWriter {
   llvm::MapVector<uint32_t, llvm::MCSymbol*> type_pointers_;
   llvm::DenseMap<uint32_t, std::vector<uint32_t>> block_addresses_;  // By function.
   std::vector<bool> is_placed_;  // For each module symbol: a listing defines it.
+  std::optional<DebugWriter> debug_;
 
   // Of the function being written.
   const FunctionArtifact* function_ = nullptr;

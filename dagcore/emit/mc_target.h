@@ -63,6 +63,7 @@ class McTarget {
 
   std::vector<uint16_t> specifiers;  // MC's number for each ListingOperand::specifier.
   uint16_t stub_specifier = 0;       // The one of those that names a function's PLT entry.
+  uint16_t thread_offset_specifier = 0;  // And a variable's offset in its module's TLS block.
   std::vector<BranchForms> branches;
 
  protected:

@@ -89,6 +89,7 @@ class ModuleWriter {
 
   void WriteFunctions() {
     FunctionWriter writer(target_, module_, symbols_, sections_, file_);
+    if (module_.debug != nullptr) writer.BeginDebugInfo(contents_.functions);
     for (const FunctionArtifact& function : contents_.functions) {
       try {
         writer.Write(function);

@@ -1,6 +1,7 @@
 #include "dagcore/machine/layout.h"
 
 #include <algorithm>
+#include <numeric>
 
 namespace dagd {
 namespace {
@@ -40,6 +41,11 @@ void BlockLayout::Compute(AllocatedCode& code, const Loops& loops) {
   for (BlockId block = 0; block < blocks_.size(); ++block) {
     if (blocks_[block].reachable && !blocks_[block].placed) order_.push_back(block);
   }
+}
+
+void BlockLayout::KeepOrder(const AllocatedCode& code) {
+  order_.resize(code.blocks.size());
+  std::iota(order_.begin(), order_.end(), 0);
 }
 
 void BlockLayout::SkipEmptyBlocks() {

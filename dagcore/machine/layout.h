@@ -15,6 +15,8 @@ class BlockLayout {
  public:
   // Also sends edges past blocks that hold only a jump, and leaves such blocks out.
   void Compute(AllocatedCode& code, const Loops& loops);
+  // For code that is to be stepped through: every block, in the order that it has.
+  void KeepOrder(const AllocatedCode& code);
 
   std::span<const BlockId> order() const { return order_; }
 

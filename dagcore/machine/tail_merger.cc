@@ -22,10 +22,11 @@ uint64_t Mix(uint64_t hash, uint64_t value) {
 
 }  // namespace
 
-void TailMerger::Run(AllocatedCode& code) {
+void TailMerger::Run(AllocatedCode& code, std::vector<MergedSources>* merges) {
   const uint32_t count = code.blocks.size();
   if (count < 3) return;
   code_ = &code;
+  merges_ = merges;
   endings_.clear();
   forwards_.resize(count);
   successors_.resize(count);
@@ -102,6 +103,11 @@ bool TailMerger::MergeEnding(BlockId block) {
     return false;
   }
 
+  for (uint32_t i = 0; i < length && merges_ != nullptr; ++i) {
+    const uint32_t kept = code_->code(other).last(length)[i].source;
+    const uint32_t dropped = code_->code(block).last(length)[i].source;
+    if (kept != kNone && dropped != kNone) merges_->emplace_back(kept, dropped);
+  }
   BlockId shared = other;
   if (!shares_all_of_other) {
     entry->second = shared = SplitOff(other, length);
@@ -131,7 +137,7 @@ void TailMerger::EndWithJump(BlockId block, uint32_t dropped, BlockId target) {
   MachineBlock& info = code_->blocks[block];
   info.insts.size -= dropped - 1;
   Inst& jump = code_->insts[info.insts.end() - 1];
-  jump = {.opcode = kJumpOpcode, .origin = jump.origin};
+  jump = {.opcode = kJumpOpcode, .origin = jump.origin, .source = jump.source};
   info.edges = {static_cast<uint32_t>(code_->edge_pool.size()), 1};
   code_->edge_pool.push_back({target});
 }

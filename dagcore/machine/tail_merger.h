@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "dagcore/machine/machine_function.h"
@@ -9,11 +10,14 @@
 
 namespace dagd {
 
+// The `source` of an instruction that was kept, and of one that it stands for.
+using MergedSources = std::pair<uint32_t, uint32_t>;
+
 // Works from the last block to the first, so whole regions that are alike fold up in one sweep.
 // The blocks stay in an order in which only a loop's edges go backwards.
 class TailMerger {
  public:
-  void Run(AllocatedCode& code);
+  void Run(AllocatedCode& code, std::vector<MergedSources>* merges = nullptr);
 
  private:
   uint64_t EndingKey(BlockId block) const;
@@ -24,6 +28,7 @@ class TailMerger {
   void Renumber();
 
   AllocatedCode* code_ = nullptr;
+  std::vector<MergedSources>* merges_ = nullptr;
   llvm::DenseMap<uint64_t, BlockId> endings_;
   std::vector<BlockId> forwards_;          // Where a jump to the block comes to.
   std::vector<BlockId> successors_;        // The block that is to follow it in the new order.

@@ -20,7 +20,8 @@ bool IsFree(const Graph& graph, const Node& node) {
 
 }  // namespace
 
-void CodeMotion::Run(Graph& graph, const ControlFlow& flow) {
+void CodeMotion::Run(Function& function, const ControlFlow& flow) {
+  Graph& graph = function.graph;
   if (graph.blocks.size() == 1) return;
   graph_ = &graph;
   flow_ = &flow;
@@ -29,7 +30,7 @@ void CodeMotion::Run(Graph& graph, const ControlFlow& flow) {
   changed_ = false;
   if (flow.loops().size() > 1) Hoist();
   Sink();
-  if (changed_) Reorder();
+  if (changed_) Reorder(function);
 }
 
 bool CodeMotion::IsMovable(NodeId id) const {
@@ -145,7 +146,7 @@ void CodeMotion::Put(NodeId id, BlockId block, int depth) {
   moved_.origins.push_back(graph.origins[id]);
 }
 
-void CodeMotion::Reorder() {
+void CodeMotion::Reorder(Function& function) {
   Graph& graph = *graph_;
   moved_.Clear();
   new_ids_.assign(graph.size(), kNone);
@@ -175,6 +176,7 @@ void CodeMotion::Reorder() {
     range.end = moved_.size();
   }
 
+  if (function.header.has_debug_info != 0) FollowValues(function, graph, moved_, new_ids_);
   for (Node& node : moved_.nodes) {
     NodeId* operands = node.num_operands <= Node::kInlineOperands
                            ? node.slots.data()

@@ -6,14 +6,14 @@
 #include <vector>
 
 #include "dagcore/flow/control_flow.h"
-#include "dagcore/graph/graph.h"
+#include "dagcore/graph/function.h"
 
 namespace dagd {
 
 class CodeMotion {
  public:
   // Blocks and edges stay as they are, so `flow` stays valid.
-  void Run(Graph& graph, const ControlFlow& flow);
+  void Run(Function& function, const ControlFlow& flow);
 
  private:
   bool IsMovable(NodeId id) const;
@@ -22,7 +22,7 @@ class CodeMotion {
   void Sink();
   BlockId SinkTarget(NodeId id, BlockId users) const;
   void NoteUse(NodeId id, BlockId block);
-  void Reorder();
+  void Reorder(Function& function);
   void Put(NodeId id, BlockId block, int depth = 0);
 
   Graph* graph_ = nullptr;

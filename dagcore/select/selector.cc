@@ -158,6 +158,18 @@ Reg Selector::Resolve(Reg reg) {
   return resolved;
 }
 
+std::vector<Reg> Selector::NodeRegisters() const {
+  std::vector<Reg> registers(values_.size(), kNoReg);
+  for (NodeId id = 0; id < values_.size(); ++id) {
+    Reg reg = values_[id];
+    // A node stands only for earlier ones.
+    if ((reg & kPlaceholder) != 0) reg = registers[reg & ~kPlaceholder];
+    if (!IsVirtual(reg) || node(id).type.is_none()) continue;
+    registers[id] = renames_[IndexOf(reg)] != kNoReg ? renames_[IndexOf(reg)] : reg;
+  }
+  return registers;
+}
+
 // A phi has no more significant bits than its inputs.
 void Selector::NarrowPhis() {
   std::vector<VirtualRegister>& registers = code_->registers;

@@ -22,6 +22,9 @@ class Selector {
   Selector& operator=(const Selector&) = delete;
   virtual ~Selector() = default;
 
+  // After selection: the register that has each node's value, or kNoReg.
+  std::vector<Reg> NodeRegisters() const;
+
  protected:
   void SelectFunction(Function& function, const ControlFlow& flow, SelectedCode& code);
 

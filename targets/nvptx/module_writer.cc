@@ -4,6 +4,7 @@
 #include <cstring>
 #include <numeric>
 
+#include "dagcore/debug/debug_output.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
 #include "targets/nvptx/abi.h"
@@ -49,7 +50,13 @@ class ModuleWriter {
     bodies.reserve(std::transform_reduce(functions.begin(), functions.end(), size_t{0}, std::plus(),
                                          [](const auto& each) { return each.bytes.size() + 64; }));
     for (const FunctionArtifact& function : functions) entries_[function.symbol].is_here = true;
-    for (const FunctionArtifact& function : functions) WriteFunction(function, bodies);
+    const DebugOutput* debug = module_.debug;
+    for (size_t i = 0; i < functions.size(); ++i) {
+      WriteFunction(functions[i],
+                    debug != nullptr ? debug->line_directives[i] : std::span<const LineDirective>(),
+                    bodies);
+    }
+    if (debug != nullptr) bodies += debug->file_directives;
     for (uint32_t i = 0; i < entries_.size(); ++i) {
       const ModuleSymbol& symbol = module_.symbols[i];
       if (symbol.kind != GlobalKind::kFunction && symbol.kind != GlobalKind::kIgnored &&
@@ -107,7 +114,8 @@ class ModuleWriter {
     }
   }
 
-  void WriteFunction(const FunctionArtifact& function, std::string& out) {
+  void WriteFunction(const FunctionArtifact& function, std::span<const LineDirective> directives,
+                     std::string& out) {
     const ArtifactView artifact(function.bytes);
     const uint16_t ptx = std::max(gpu_.ptx, artifact.gpu.ptx);
     gpu_ = std::max(gpu_, artifact.gpu);
@@ -118,11 +126,19 @@ class ModuleWriter {
     }
     out.append("\n").append(LinkageOf(function.symbol)).append(artifact.before_name);
     out.append(entries_[function.symbol].name);
-    AppendWithNames(out, artifact.after_name, [&](uint32_t local) -> const std::string& {
+    const auto name_of = [&](uint32_t local) -> const std::string& {
       Entry& entry = entries_[function.side_table.symbols.at(local)];
       entry.is_used = true;
       return entry.name;
-    });
+    };
+    size_t written = 0;
+    for (const auto& [point, text] : directives) {
+      if (point == 0) continue;  // Nothing may stand within the prototype.
+      AppendWithNames(out, artifact.after_name.substr(written, point - written), name_of);
+      out.append(text).append("\n");
+      written = point;
+    }
+    AppendWithNames(out, artifact.after_name.substr(written), name_of);
   }
 
   void DeclareFunction(uint32_t index, std::string& out) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "dagcore/debug/code_notes.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
 #include "targets/nvptx/abi.h"
@@ -106,6 +107,9 @@ class NvptxTarget : public Target {
     return bytes;
   }
 
+  const CodeNotes& notes() const override { return notes_; }
+  bool takes_only_line_directives() const override { return true; }
+
   DagView ViewMachineCode(Function& function, const Subtarget& subtarget, Stage stage,
                           const SymbolNamer& names) override {
     MachineCode& code = selector_.Run(function, static_cast<const GpuSubtarget&>(subtarget));
@@ -152,6 +156,7 @@ class NvptxTarget : public Target {
  private:
   // The options come before the attributes.
   Gpu GpuFor(std::string_view attributes) const {
+    if (options_.override_cpu) attributes = {};
     const auto attribute = [&](std::string_view key) {
       return std::string(FindAttribute(attributes, key).value_or(""));
     };
@@ -170,12 +175,26 @@ class NvptxTarget : public Target {
   std::string WriteArtifact(const Function& function, const Gpu& gpu, const MachineCode& code) {
     printer_.Start(code);
     text_.clear();
-    for (const Instruction& instruction : code.instructions) printer_.Print(instruction, text_);
+    notes_.Clear();
+    for (const Instruction& instruction : code.instructions) {
+      const auto point = static_cast<CodePoint>(text_.size());
+      printer_.Print(instruction, text_);
+      if (function.header.has_debug_info != 0 && instruction.kind != InstructionKind::kLabel &&
+          text_.size() != point) {
+        notes_.rows.push_back({point, 0, function.graph.origins[instruction.node]});
+      }
+    }
     const Prototype prototype = PrototypeOf(function, function.signature());
     std::string bytes = StartArtifact(gpu);
     bytes.reserve(text_.size() + 256);
     bytes.append(prototype.before_name).append(1, kOwnNameMark).append(prototype.after_name);
     WriteOpening(function, gpu, bytes);
+    if (function.header.has_debug_info != 0) {
+      // A point is an offset in what follows the function's name.
+      const size_t opening = ArtifactView(bytes).after_name.size();
+      for (CodeRow& row : notes_.rows) row.point += opening;
+      notes_.end = opening + text_.size();
+    }
     bytes.append(text_).append("}\n");
     return bytes;
   }
@@ -201,6 +220,7 @@ class NvptxTarget : public Target {
   Selector selector_;
   CodePrinter printer_;
   std::string text_;
+  CodeNotes notes_;
 };
 
 }  // namespace

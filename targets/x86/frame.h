@@ -28,6 +28,9 @@ class Frame {
   // The register and offset that a location in the frame comes to.
   std::pair<Reg, int64_t> Resolve(const Location& location) const;
 
+  // Those that have a place.
+  std::span<const uint32_t> objects() const { return order_; }
+
   bool has_frame_pointer = false;
   bool restores_from_frame_pointer = false;  // The stack pointer is at no fixed distance.
   std::vector<Reg> saved;                    // In the order of their pushes, after rbp's.

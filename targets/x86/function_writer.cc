@@ -13,9 +13,10 @@ constexpr uint32_t kCodeAlignLog2 = 4;
 
 class FunctionWriter : FinalCode {
  public:
-  FunctionWriter(const FinalCode& final_code, Listing& listing)
+  FunctionWriter(const FinalCode& final_code, Listing& listing, std::vector<CodeMark>* marks)
       : FinalCode(final_code),
         listing_(listing),
+        marks_(marks),
         out_(subtarget, info, frame, listing),
         blocks_(code.blocks.size()) {}
 
@@ -37,6 +38,7 @@ class FunctionWriter : FinalCode {
       DescribeFrame(code.blocks[block].has_frame && code.code(block)[0].opcode != kPrologueOpcode);
       if (i != 0 && IsWorthAligning(order[i - 1], block))
         out_.Item(ItemKind::kAlign, kCodeAlignLog2);
+      Mark(CodeMark::Kind::kBlock);
       WriteLabels(block);
       WriteBlock(block);
     }
@@ -48,6 +50,10 @@ class FunctionWriter : FinalCode {
     float from_behind = 0;  // How often it is reached by a jump backwards.
     bool is_indirect_target = false;
   };
+
+  void Mark(CodeMark::Kind kind, uint32_t tag = kNone) {
+    if (marks_ != nullptr) marks_->push_back({kind, static_cast<uint32_t>(listing_.items.size()), tag});
+  }
 
   void Survey() {
     for (size_t i = 0; i < order.size(); ++i) blocks_[order[i]].position = i;
@@ -116,6 +122,8 @@ class FunctionWriter : FinalCode {
     const auto insts = code.code(block);
     for (const Inst& inst : insts.first(insts.size() - 1)) {
       out_.set_origin(inst.origin);
+      Mark(inst.opcode == kPrologueOpcode ? CodeMark::Kind::kPrologue : CodeMark::Kind::kInstruction,
+           inst.source);
       if (inst.has(kIsCall)) {
         WriteCall(inst, kNone);
       } else if (inst.opcode == kPrologueOpcode) {
@@ -145,6 +153,7 @@ class FunctionWriter : FinalCode {
       out_.Item(ItemKind::kLabel, site.begin);
     }
     out_.Write(call);
+    Mark(CodeMark::Kind::kAfterCall);
     if (has_site) out_.Item(ItemKind::kLabel, listing_.call_sites.back().end);
     if (subtarget.marks_branch_targets && (signature.flags & kReturnsTwice) != 0)
       out_.Simple(X86::ENDBR64);
@@ -154,13 +163,16 @@ class FunctionWriter : FinalCode {
     const Inst& inst = code.terminator(block);
     const auto edges = code.edges(block);
     out_.set_origin(inst.origin);
+    const bool is_exit = inst.opcode == kReturn || inst.opcode == kTailCall;
+    Mark(is_exit ? CodeMark::Kind::kExit : CodeMark::Kind::kInstruction, inst.source);
     if (inst.opcode == kBranchOpcode) {
       WriteBranch(static_cast<Condition>(inst.imm), edges[0], edges[1]);
-    } else if (inst.opcode == kReturn || inst.opcode == kTailCall) {
+    } else if (is_exit) {
       ClearUpperHalves(inst);
       if (code.blocks[block].has_frame) out_.Epilogue();
       cfa_is_set_up_ = false;
       inst.opcode == kReturn ? out_.Simple(X86::RET64) : out_.Write(inst);
+      if (inst.opcode == kTailCall) Mark(CodeMark::Kind::kAfterCall);
     } else if (inst.opcode == kUnreachable) {
       // A return address or a landing pad must lie within the function.
       if (next_ == kNone && !subtarget.is_naked) out_.Simple(X86::INT3);
@@ -226,6 +238,7 @@ class FunctionWriter : FinalCode {
   using BlockSymbol = std::pair<BlockId, uint32_t>;
 
   Listing& listing_;
+  std::vector<CodeMark>* marks_;
   InstructionWriter out_;
   std::vector<BlockState> blocks_;
   std::vector<BlockSymbol> block_symbols_;
@@ -236,8 +249,8 @@ class FunctionWriter : FinalCode {
 
 }  // namespace
 
-void WriteFunction(const FinalCode& final_code, Listing& listing) {
-  FunctionWriter(final_code, listing).Run();
+void WriteFunction(const FinalCode& final_code, Listing& listing, std::vector<CodeMark>* marks) {
+  FunctionWriter(final_code, listing, marks).Run();
 }
 
 }  // namespace dagd::x86

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <span>
+#include <vector>
 
+#include "dagcore/debug/code_mark.h"
 #include "dagcore/emit/listing.h"
 #include "dagcore/graph/function.h"
 #include "dagcore/machine/machine_function.h"
@@ -20,7 +22,8 @@ struct FinalCode {
   std::span<const BlockId> order;
 };
 
-// A block's label is its id.
-void WriteFunction(const FinalCode& final_code, Listing& listing);
+// A block's label is its id. `marks` gets where each block and instruction begins.
+void WriteFunction(const FinalCode& final_code, Listing& listing,
+                   std::vector<CodeMark>* marks = nullptr);
 
 }  // namespace dagd::x86

@@ -13,11 +13,6 @@ namespace {
 constexpr uint32_t kMcRepeat = 1 << 3;
 constexpr uint32_t kMcNoTrack = 1 << 5;
 
-uint32_t DwarfNumber(Reg reg) {
-  constexpr std::array<uint8_t, 8> kLow = {0, 2, 1, 3, 7, 6, 4, 5};
-  return NumberOf(reg) < kLow.size() ? kLow[NumberOf(reg)] : NumberOf(reg);
-}
-
 ListingOperand Expression(const Location& location) {
   OperandKind kind = OperandKind::kImmediate;
   if (location.anchor == Anchor::kSymbol) kind = OperandKind::kSymbol;
@@ -39,6 +34,13 @@ Inst MemoryInst(uint16_t opcode, Reg def, Reg base, int64_t offset) {
 }
 
 }  // namespace
+
+uint32_t DwarfNumber(Reg reg) {
+  constexpr std::array<uint8_t, 8> kLow = {0, 2, 1, 3, 7, 6, 4, 5};
+  // The return address has a number before the vector registers.
+  if (IsVectorRegister(reg)) return NumberOf(reg) + 1;
+  return NumberOf(reg) < kLow.size() ? kLow[NumberOf(reg)] : NumberOf(reg);
+}
 
 ListingItem& InstructionWriter::Begin(ItemKind kind, uint16_t opcode) {
   return listing_.items.emplace_back(

@@ -11,6 +11,8 @@
 
 namespace dagd::x86 {
 
+uint32_t DwarfNumber(Reg reg);
+
 class InstructionWriter {
  public:
   InstructionWriter(const X86Subtarget& subtarget, const FunctionInfo& info, const Frame& frame,

@@ -1,6 +1,7 @@
 #include "targets/x86/x86_target.h"
 
 #include <string>
+#include <vector>
 
 #include "dagcore/graph/verifier.h"
 #include "dagcore/machine/allocator.h"
@@ -11,6 +12,7 @@
 #include "dagcore/schedule/code_motion.h"
 #include "llvm/ADT/StringMap.h"
 #include "targets/x86/code_preview.h"
+#include "targets/x86/debug_places.h"
 #include "targets/x86/frame.h"
 #include "targets/x86/function_writer.h"
 #include "targets/x86/machine_view.h"
@@ -40,14 +42,24 @@ class X86Target final : public Target {
   std::string Compile(Function& function, const Subtarget& generic, StageClock& clock) override {
     const auto& subtarget = static_cast<const X86Subtarget&>(generic);
     Select(function, subtarget);
+    const bool has_debug_info = function.header.has_debug_info != 0;
+    if (has_debug_info) AnnotateSelection(function, selector_, selected_, annotator_);
     clock.Lap(Stage::kSelect);
     Allocate(function, subtarget);
+    if (has_debug_info) annotator_.AfterAllocation(allocated_);
     clock.Lap(Stage::kCleanUp);
-    WriteFunction(Finalize(function, subtarget), listing_);
+    marks_.clear();
+    WriteFunction(Finalize(function, subtarget), listing_, has_debug_info ? &marks_ : nullptr);
     std::string artifact = output_.Encode(function, listing_);
+    if (has_debug_info) {
+      DescribeFrame(function, selector_, frame_, annotator_.machine());
+      output_.PlaceNotes(listing_, annotator_.Finish(listing_, marks_, merges_));
+    }
     clock.Lap(Stage::kEncode);
     return artifact;
   }
+
+  const CodeNotes& notes() const override { return annotator_.notes(); }
 
   DagView ViewMachineCode(Function& function, const Subtarget& generic, Stage stage,
                           const SymbolNamer& names) override {
@@ -77,7 +89,8 @@ class X86Target final : public Target {
  private:
   void Select(Function& function, const X86Subtarget& subtarget) {
     flow_.Compute(function);
-    code_motion_.Run(function.graph, flow_);
+    keeps_source_order_ = FindAttribute(function.attributes, "optnone").has_value();
+    if (!keeps_source_order_) code_motion_.Run(function, flow_);
     if (options_.verify) Verify(function, Stage::kSelect);
     selector_.Run(function, flow_, subtarget, selected_, info_);
   }
@@ -93,13 +106,19 @@ class X86Target final : public Target {
     frame_.Compute(function, info_, subtarget, allocated_);
     Polish(allocated_);
     PlacePrologues(allocated_, frame_.saved_mask, frame_.shrink_wraps);
-    tail_merger_.Run(allocated_);
-    layout_.Compute(allocated_, flow_.loops());
+    merges_.clear();
+    if (keeps_source_order_) {
+      layout_.KeepOrder(allocated_);
+    } else {
+      tail_merger_.Run(allocated_, function.header.has_debug_info != 0 ? &merges_ : nullptr);
+      layout_.Compute(allocated_, flow_.loops());
+    }
     return {function, subtarget, info_, allocated_, frame_, layout_.order()};
   }
 
   Options options_;
   llvm::StringMap<std::unique_ptr<X86Subtarget>> subtargets_;
+  bool keeps_source_order_ = false;  // With or without debug info, the code is fit to step through.
   ControlFlow flow_;
   CodeMotion code_motion_;
   X86Selector selector_;
@@ -112,6 +131,9 @@ class X86Target final : public Target {
   BlockLayout layout_;
   Listing listing_;
   Output output_;
+  CodeAnnotator annotator_;
+  std::vector<MergedSources> merges_;
+  std::vector<CodeMark> marks_;
 };
 
 }  // namespace

@@ -61,6 +61,7 @@ class X86McTarget : public McTarget {
  public:
   X86McTarget() : McTarget(RegisteredTriple(), "x86-64", kSpecifierNames) {
     stub_specifier = kPlt;
+    thread_offset_specifier = kDtpOff;
     branches = {{Opcode("JCC_1"), Opcode("JCC_4")}, {Opcode("JMP_1"), Opcode("JMP_4")}};
   }
 
@@ -147,6 +148,11 @@ Output::~Output() = default;
 std::string Output::Encode(const Function& function, const Listing& listing) {
   if (!impl_->encoder) impl_->encoder.emplace(Mc(), impl_->options.file_type);
   return impl_->encoder->Encode(function, listing);
+}
+
+void Output::PlaceNotes(const Listing& listing, CodeNotes& notes) {
+  if (!impl_->encoder) InternalError("no listing has been encoded");
+  impl_->encoder->PlaceNotes(listing, notes);
 }
 
 std::string Output::Assemble(const FlatModule& module, std::span<const FunctionArtifact> functions,

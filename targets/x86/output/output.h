@@ -20,6 +20,7 @@ class MCRegisterInfo;
 
 namespace dagd {
 class PreviewWriter;
+struct CodeNotes;
 struct ItemNote;
 }  // namespace dagd
 
@@ -41,6 +42,8 @@ class Output {
   ~Output();
 
   std::string Encode(const Function& function, const Listing& listing);
+  // Moves the notes from the listing that was last encoded to its artifact.
+  void PlaceNotes(const Listing& listing, CodeNotes& notes);
 
   std::string Assemble(const FlatModule& module, std::span<const FunctionArtifact> functions,
                        bool whole_module);

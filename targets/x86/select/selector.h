@@ -71,6 +71,17 @@ class X86Selector final : public Selector {
   void Run(Function& function, const ControlFlow& flow, const X86Subtarget& subtarget,
            SelectedCode& code, FunctionInfo& info);
 
+  // The frame object that the over-aligned ones lie in, and where each does after its aligned start.
+  struct AlignedArea {
+    uint32_t object = kNone;
+    uint32_t alignment = 0;
+    std::span<const uint32_t> offsets;
+  };
+  AlignedArea aligned_area() const {
+    if (aligned_area_object_ == kNone) return {};
+    return {aligned_area_object_, aligned_area_alignment_, aligned_offsets_};
+  }
+
  private:
   friend class AsmSelector;
   friend class IntrinsicSelector;

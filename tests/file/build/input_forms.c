@@ -10,13 +10,11 @@
 // RUN: dagd-local %t/windows.ll --keys --verify | diff - %t/keys
 // RUN: iconv -f UTF-8 -t UTF-16 %t/clean.ll | dagd-local --keys --verify | diff - %t/keys
 // RUN: clang -O2 -g -c -emit-llvm %s -o %t/debug.bc
-// RUN: dagd-local %t/debug.bc --keys --verify | diff - %t/keys
-// RUN: not dagd-local %t/debug.bc 2>&1 | FileCheck %s --check-prefix=DEBUG
+// RUN: dagd-local %t/debug.bc --keys --verify --strip-debug | diff - %t/keys
 
 // CHECK-DAG: {{ größe$}}
 // CHECK-DAG: {{ interpret$}}
 // CHECK-DAG: {{ hidden$}}
-// DEBUG: --strip-debug
 
 __attribute__((noinline)) static int hidden(const int* p) { return p[0] * p[1]; }
 
