@@ -26,6 +26,11 @@ std::optional<std::string> Compress(std::string_view bytes) {
   return frame;
 }
 
+size_t MaxDecompressedSize(std::string_view frame) {
+  const uint64_t size = ZSTD_getFrameContentSize(frame.data(), frame.size());
+  return size <= kMaxModuleBytes ? size : 0;
+}
+
 absl::StatusOr<std::string> Decompress(std::string_view frame) {
   const uint64_t size = ZSTD_getFrameContentSize(frame.data(), frame.size());
   if (size == ZSTD_CONTENTSIZE_ERROR || size == ZSTD_CONTENTSIZE_UNKNOWN) {

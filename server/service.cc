@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "proto/compression.h"
 #include "proto/dagd.grpc.pb.h"
 #include "server/documents/service.h"
 #include "server/engine.h"
@@ -69,7 +70,8 @@ class CompilerService final : public v1::Compiler::Service {
   template <typename Request, typename Response, typename Stream>
   grpc::Status Answer(grpc::ServerContext& context, std::string_view method, const Request& request,
                       grpc::ServerWriter<Response>& writer, const Stream& stream) {
-    return gate_.Serve(context, method, request.ByteSizeLong(), [&](const Caller& caller) {
+    const size_t bytes = request.ByteSizeLong() + MaxDecompressedSize(request.module().zstd_data());
+    return gate_.Serve(context, method, bytes, [&](const Caller& caller) {
       if (auto status = CheckOptions(caller, request.options()); !status.ok()) return status;
       const auto outcome = engine_.Run(request, caller.interruption);
       if (!outcome.ok()) return outcome.status();

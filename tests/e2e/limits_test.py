@@ -106,6 +106,18 @@ class LoadLimitTest(Case):
                 self.assertEqual([call.result().status for call in admitted], [wire.OK] * 2)
                 self.assertEqual(self.emit(daemon).status, wire.OK)
 
+    def test_a_compressed_module_counts_at_its_full_size(self):
+        daemon = self.start("--max-call-memory=1M")
+        worker = self.stall(daemon)
+        states_2_mib = b"\x28\xb5\x2f\xfd\xa0" + (2 << 20).to_bytes(4, "little")
+        request = wire.encode("EmitRequest", f"module {{ zstd_data: {wire.quoted(states_2_mib)} }}")
+        with ThreadPoolExecutor() as pool:
+            pool.submit(self.emit, daemon)
+            wait_until(lambda: daemon.json("stats")["workers_busy"], "a call is in")
+            refused = self.emit(daemon, wire.frame(request))
+            os.kill(worker, signal.SIGCONT)
+        self.assertIn("--max-call-memory", refused.message)
+
     def test_a_deadline_stops_the_work(self):
         worker = self.stall(self.daemon)
         self.assertNotEqual(self.emit(self.daemon, None, "grpc-timeout: 1S").status, wire.OK)
