@@ -43,7 +43,7 @@ std::string TitleOf(const v1::FunctionPreview& preview) {
 
 std::string SummaryOf(const v1::CodeStatistics& statistics) {
   const std::string instructions = Count(statistics.instructions(), "instruction");
-  if (statistics.code_bytes() == 0) {
+  if (statistics.code_bytes() == 0 && statistics.instructions() != 0) {
     return absl::StrCat(instructions, ", ", Count(statistics.registers(), "register"), ", ",
                         Count(statistics.frame_bytes(), "byte"), " of local memory");
   }

@@ -55,20 +55,25 @@ void WriteEdges(const v1::FunctionPreview& preview, std::string& dot) {
     first_nodes.try_emplace(node.block(), node.id());
     blocks[node.id()] = node.block();
   }
+  // Loops are drawn with their edges turned around, so that nodes keep their order.
   const auto edge = [&](uint32_t from, uint32_t to, absl::string_view style) {
-    absl::StrAppendFormat(&dot, "  n%d -> n%d%s;\n", from, to, style);
+    absl::StrAppendFormat(&dot, "  n%d -> n%d [%s%s];\n", std::min(from, to), std::max(from, to),
+                          from > to ? "dir=back " : "", style);
   };
   for (const v1::StageNode& node : preview.nodes()) {
     for (const uint32_t operand : node.operands()) {
-      edge(operand, node.id(), blocks[operand] == node.block() ? "" : " [color=\"#94a3b8\"]");
+      edge(operand, node.id(), blocks[operand] == node.block() ? "" : "color=\"#94a3b8\"");
     }
-    if (node.has_chain()) edge(node.chain(), node.id(), " [style=dashed, color=\"#2563eb\"]");
+    if (node.has_chain()) edge(node.chain(), node.id(), "style=dashed color=\"#2563eb\"");
     for (const uint32_t block : node.successors()) {
       const auto first = first_nodes.find(block);
       if (first == first_nodes.end()) continue;
-      const std::string head =
-          block == node.block() ? "" : absl::StrCat(", lhead=cluster_b", block);
-      edge(node.id(), first->second, absl::StrCat(" [color=\"#dc2626\", penwidth=2", head, "]"));
+      std::string style = "color=\"#dc2626\" penwidth=2";
+      if (block != node.block()) {
+        absl::StrAppend(&style, node.id() > first->second ? " ltail" : " lhead", "=cluster_b",
+                        block);
+      }
+      edge(node.id(), first->second, style);
     }
   }
 }

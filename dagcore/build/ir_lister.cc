@@ -4,6 +4,7 @@
 #include <string>
 
 #include "dagcore/support/error.h"
+#include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/AsmParser/AsmParserContext.h"
 #include "llvm/IR/InstIterator.h"
@@ -15,6 +16,11 @@ namespace {
 void AddLine(std::string text, Preview& preview) {
   CutShort(text);
   preview.ir.push_back({.text = std::move(text)});
+}
+
+bool HasCode(llvm::StringRef line) {
+  line = line.split(';').first.trim();
+  return !line.empty() && !line.ends_with(":") && !line.starts_with("#dbg_");
 }
 
 // LLVM numbers metadata and attribute groups in the order that it meets them in the module, which
@@ -45,6 +51,22 @@ std::string WithoutNumberedParts(llvm::StringRef line) {
   return text;
 }
 
+// LLVM's printer walks all of a module's globals for each function, so the function spends that
+// time in a module of its own.
+std::string PrintAlone(const llvm::Function& function, llvm::ModuleSlotTracker& slots) {
+  function.printAsOperand(llvm::nulls(), /*PrintType=*/false, slots);  // Numbers it, if unnamed.
+  auto& moved = const_cast<llvm::Function&>(function);
+  llvm::Module::FunctionListType& home = moved.getParent()->getFunctionList();
+  const auto next = std::next(moved.getIterator());
+  llvm::Module alone("", function.getContext());
+  alone.getFunctionList().splice(alone.end(), home, moved);
+  const llvm::scope_exit put_back([&] { home.splice(next, alone.getFunctionList(), moved); });
+  std::string text;
+  llvm::raw_string_ostream stream(text);
+  static_cast<const llvm::Value&>(function).print(stream, slots);
+  return text;
+}
+
 }  // namespace
 
 IrLister::IrLister(const ModuleReader& reader)
@@ -70,13 +92,13 @@ std::vector<uint32_t> IrLister::Quote(const llvm::Function& function, Preview& p
   }
 
   // The parser replaces calls of outdated intrinsics with instructions that have no place, or that
-  // of a freed one. They go on the first line that the instruction before them leaves.
+  // of a freed one. They go on the first line of code after the instruction before them.
   std::vector<uint32_t> lines;
   llvm::FileLoc reached = whole->Start;
   uint32_t next_line = first;
   for (const llvm::BasicBlock& block : function) {
     const auto block_place = places.getBlockLocation(&block);
-    if (block_place) next_line = block_place->Start.Line + (block.hasName() ? 1 : 0);
+    if (block_place) next_line = block_place->Start.Line;
     for (const llvm::Instruction& instruction : block) {
       const auto place = places.getInstructionLocation(&instruction);
       const bool is_placed =
@@ -84,6 +106,9 @@ std::vector<uint32_t> IrLister::Quote(const llvm::Function& function, Preview& p
       if (is_placed) {
         reached = place->Start;
         next_line = place->End.Line + 1;
+      }
+      while (!is_placed && next_line < whole->End.Line && !HasCode(text_lines_[next_line])) {
+        ++next_line;
       }
       lines.push_back(std::clamp(is_placed ? reached.Line : next_line, first, whole->End.Line) -
                       first);
@@ -93,9 +118,7 @@ std::vector<uint32_t> IrLister::Quote(const llvm::Function& function, Preview& p
 }
 
 std::vector<uint32_t> IrLister::Print(const llvm::Function& function, Preview& preview) {
-  std::string text;
-  llvm::raw_string_ostream stream(text);
-  static_cast<const llvm::Value&>(function).print(stream, slots_);
+  const std::string text = PrintAlone(function, slots_);
   std::vector<uint32_t> lines;
   for (const llvm::StringRef line : llvm::split(llvm::StringRef(text).trim(), '\n')) {
     if (line.starts_with(";") || line.starts_with("    #dbg_")) continue;

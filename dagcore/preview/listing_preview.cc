@@ -1,18 +1,18 @@
 #include "dagcore/preview/listing_preview.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
+#include <charconv>
 #include <cstring>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "dagcore/preview/traced_code.h"
-#include "llvm/ADT/APFloat.h"
 #include "llvm/ADT/SmallString.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/MC/MCSymbol.h"
-#include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/xxhash.h"
 
 namespace dagd {
@@ -23,17 +23,21 @@ using Role = Preview::Line::Role;
 
 constexpr std::string_view kLabelPrefix = ".L";
 
+// The shortest text that reads back as the same number.
 std::string FloatText(uint64_t bits, size_t size) {
-  llvm::SmallString<32> text;
-  llvm::APFloat(size == 4 ? llvm::APFloat::IEEEsingle() : llvm::APFloat::IEEEdouble(),
-                llvm::APInt(8 * size, bits))
-      .toString(text);
-  return text.str().str();
+  std::array<char, 32> text{};
+  const auto spell = [&](auto number) {
+    return std::to_chars(text.begin(), text.end(), number).ptr;
+  };
+  return {text.data(), size == sizeof(float)
+                           ? spell(std::bit_cast<float>(static_cast<uint32_t>(bits)))
+                           : spell(std::bit_cast<double>(bits))};
 }
 
 Preview::Constant DescribePoolConstant(std::string_view bytes, size_t float_bytes) {
   Preview::Constant constant{.size = bytes.size(), .digest = llvm::xxh3_64bits(bytes)};
-  size_t unit = float_bytes != 0 ? float_bytes : bytes.size() == 8 ? 8 : 4;
+  size_t unit = bytes.size() == 8 ? 8 : 4;
+  if (float_bytes != 0) unit = float_bytes;
   if (bytes.size() % unit != 0) unit = 1;
   for (size_t at = 0; at < bytes.size(); at += unit) {
     uint64_t bits = 0;
@@ -100,7 +104,8 @@ class ListingPreview {
       const ListingItem& item = listing_.items[index];
       if (item.kind != ItemKind::kLabel || !is_used[item.a]) continue;
       do {
-        labels_[item.a] = out_.NewLabel(kLabelPrefix, notes_[index].origin);
+        labels_[item.a] =
+            out_.NewLabel(kLabelPrefix, notes_[index].origin, notes_[index].is_edge ? "_in" : "");
       } while (IsPrivateSymbol(labels_[item.a]));
     }
   }

@@ -12,6 +12,7 @@ namespace dagd {
 // What the target knows of a listing's item.
 struct ItemNote {
   NodeId origin = kNone;  // For a label: a node of the block that it starts.
+  bool is_edge = false;   // The label starts the moves on an edge into that block.
   Preview::Line::Role role = Preview::Line::Role::kPlain;
   uint8_t float_bytes = 0;  // The size of the floating-point numbers that it reads, if any.
 };

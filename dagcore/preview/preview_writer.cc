@@ -32,13 +32,14 @@ const PreviewSource::Instruction* PreviewWriter::InstructionOf(NodeId origin) co
   return index < source_.instructions.size() ? &source_.instructions[index] : nullptr;
 }
 
-std::string PreviewWriter::NewLabel(std::string_view prefix, NodeId origin) {
+std::string PreviewWriter::NewLabel(std::string_view prefix, NodeId origin,
+                                    std::string_view suffix) {
   constexpr size_t kMaxStem = 48;
   const PreviewSource::Instruction* instruction = InstructionOf(origin);
   std::string stem =
       instruction == nullptr ? "0" : source_.block_names[instruction->block].substr(0, kMaxStem);
   std::ranges::replace_if(stem, [](char character) { return !llvm::isAlnum(character); }, '_');
-  stem.insert(0, prefix);
+  stem.insert(0, prefix).append(suffix);
   std::string name = stem;
   while (!label_counts_.try_emplace(name, 1).second) {
     name = stem + "_" + std::to_string(++label_counts_[stem]);

@@ -27,7 +27,7 @@ class PreviewWriter {
 
   // A new name after the IR block that holds `origin`, so that edits elsewhere leave it alone. It
   // has only letters, digits and '_', and starts with a digit if the block has no name.
-  std::string NewLabel(std::string_view prefix, NodeId origin);
+  std::string NewLabel(std::string_view prefix, NodeId origin, std::string_view suffix = "");
 
   Preview::Line& AddLine(Preview::Line::Kind kind, std::string text, NodeId origin);
   // These are about the last line.

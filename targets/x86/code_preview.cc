@@ -59,7 +59,8 @@ void PreviewCode(const FinalCode& final_code, uint32_t first_spill_slot, Output&
     const ListingItem& item = listing.items[index];
     ItemNote& note = notes[index];
     if (item.kind == ItemKind::kLabel && item.a < code.blocks.size()) {
-      note.origin = code.terminator(item.a).origin;
+      note.is_edge = code.blocks[item.a].source == kNone && code.edges(item.a).size() == 1;
+      note.origin = code.terminator(note.is_edge ? code.edges(item.a)[0].target : item.a).origin;
     } else if (item.origin < code.insts.size()) {
       const Inst& inst = code.insts[item.origin];
       note.role = RoleOf(inst, item, first_spill_slot);

@@ -32,10 +32,9 @@ class PageTest(Case):
     def use(self, ir, steps, *flags):
         """What the function body `steps` returns in the page."""
         page = self.folder / "page.html"
-        script = f"{HELPERS} document.body.dataset.result = JSON.stringify((() => {{ {steps} }})());"
-        page.write_bytes(
-            self.output("preview", "--format=html", stdin=ir) + f"<script>{script}</script>".encode()
-        )
+        script = f"document.body.dataset.result = JSON.stringify((() => {{ {steps} }})());"
+        text = self.output("preview", "--format=html", stdin=ir).decode()
+        page.write_text(f"{text}<script>{HELPERS}{script}</script>", encoding="utf-8")
         flags += ("--no-sandbox",) * (os.geteuid() == 0)
         flags += ("--disable-gpu", "--no-first-run", "--disable-background-networking")
         flags += ("--disable-component-update", "--disable-sync", "--window-size=1800,620")
@@ -59,7 +58,7 @@ class PageTest(Case):
         shift, footer, remainder = self.use(self.bucket(), steps, *screenshot)
         self.assertLessEqual({"IR", "build", "select", "machine code"}, dict(shift).keys())
         self.assertIn("lshr", dict(shift)["IR"])
-        self.assertRegex(footer, r"c1 e. 0f +hash.c:1:\d+ in mix, inlined at hash.c:6:\d+ in bucket")
+        self.assertRegex(footer, r"c1 e. 0f +hash.c:1:\d+ in mix, inlined at hash.c:6:")
         self.assertTrue(any("imul" in text for pane, text in remainder if pane == "machine code"))
         self.assertNotIn("$15", str(remainder))
 

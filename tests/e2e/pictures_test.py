@@ -38,7 +38,8 @@ class Page(html.parser.HTMLParser):
 class PicturesTest(Case):
     def texts_in_svg(self, *arguments, stdin=b""):
         self.require("dot")
-        svg = ElementTree.fromstring(self.output("preview", "--format=svg", *arguments, stdin=stdin))
+        output = self.output("preview", "--format=svg", *arguments, stdin=stdin)
+        svg = ElementTree.fromstring(output)
         return [text.text for text in svg.iter("{http://www.w3.org/2000/svg}text")]
 
     def test_each_stage_has_a_graph(self):
@@ -50,9 +51,9 @@ class PicturesTest(Case):
                     self.assertRegex("\n".join(texts), words)
 
     def test_edges(self):
-        ir = b"define void @f(ptr %p) {\n%v = load i8, ptr %p\nstore volatile i8 %v, ptr %p\nret void\n}"
+        ir = b"define void @f(ptr %p) {\n%v = load i8, ptr %p\nstore i8 %v, ptr %p\nret void\n}"
         dot = self.output("preview", "--format=dot", "--stage=build", stdin=ir).decode()
-        edges = {line.strip().split(" [")[0].rstrip(";") for line in dot.splitlines() if "->" in line}
+        edges = {line.strip().split(" [")[0] for line in dot.splitlines() if "->" in line}
         self.assertEqual(edges, {"n0 -> n1", "n0 -> n2", "n1 -> n2", "n2 -> n3"})
 
     def test_names_stay_text(self):

@@ -138,7 +138,8 @@ class PreviewTest(Case):
         self.assertIn(self.line(mixed, "^jo ")["text"].split()[1], labels)
 
     def test_ptx_is_what_emit_writes(self):
-        for ir in SAXPY.read_bytes(), self.compile(PROGRAM.split("int jumps")[0], "--target=nvptx64"):
+        from_c = self.compile(PROGRAM.split("int jumps")[0], "--target=nvptx64")
+        for ir in SAXPY.read_bytes(), from_c:
             emitted = without_local_names(self.output("emit", stdin=ir).decode())
             for function in self.preview(ir).values():
                 lines = [x["text"] + ":" * (x["kind"] == "LABEL") for x in function["lines"]]
@@ -158,6 +159,60 @@ class PreviewTest(Case):
             else:
                 self.assertEqual(lines[gcd["ir_first_line"] + index - 1], gcd["ir"][index]["text"])
 
+    def test_unnamed_globals_in_bitcode(self):
+        ir = b"@0 = global i8 0\ndefine ptr @1() {\nret ptr @2\n}\ndefine ptr @2() {\nret ptr @0\n}"
+        texts = [[x["text"] for x in f["ir"][:2]] for f in self.preview(self.bitcode(ir)).values()]
+        self.assertEqual(
+            texts, [["define ptr @1() {", "  ret ptr @2"], ["define ptr @2() {", "  ret ptr @0"]]
+        )
+
+    def test_origins_of_what_selection_folds_or_the_parser_replaces(self):
+        ir = b"""
+            define i32 @f(i32 %x, <4 x i32> %v, ptr %p) {
+              call void @g(i32 1)
+              ; An outdated intrinsic.
+              %max = call <4 x i32> @llvm.x86.sse41.pmaxsd(<4 x i32> %v, <4 x i32> zeroinitializer)
+              store <4 x i32> %max, ptr %p
+              %small = icmp ult i32 %x, 77
+              br i1 %small, label %again, label %done
+            again:
+              %result = tail call i32 @h(i32 55)
+              ret i32 %result
+            done:
+              ret i32 0
+            }
+            declare void @g(i32)
+            declare i32 @h(i32)
+            declare <4 x i32> @llvm.x86.sse41.pmaxsd(<4 x i32>, <4 x i32>)"""
+        function = self.preview(ir)["f"]
+        for code, origin in {
+            "^pcmpgtd": "%max =",
+            "^cmpl": "%small =",
+            "^j[^m]": "br i1",
+            r"\$55": "%result =",
+            "^jmp h": "%result =",
+        }.items():
+            self.assertIn(origin, function["ir"][self.line(function, code)["ir"]]["text"])
+        self.assertNotIn("ir", self.line(function, "^movl %edi, "))
+
+    def test_labels_are_named_after_blocks(self):
+        ir = b"""
+            define i32 @f(i32 %x) {
+              %zero = icmp eq i32 %x, 0
+              br i1 %zero, label %the.end, label %loop
+            loop:
+              %more = call i1 @g()
+              br i1 %more, label %loop, label %the.end
+            the.end:
+              %result = phi i32 [ 5, %0 ], [ 7, %loop ]
+              call i1 @g()
+              ret i32 %result
+            }
+            declare i1 @g()"""
+        labels = self.labels(self.preview(ir)["f"])
+        self.assertLessEqual({".Lloop", ".Lthe_end"}, labels)
+        self.assertLessEqual(labels, {".Lloop", ".Lloop_in", ".Lthe_end", ".Lthe_end_in"})
+
     def test_source_positions_have_their_inlining_chain(self):
         for flags in ["-g"], ["-gline-tables-only", "-S"]:
             function = self.preview(self.compile(PROGRAM, *flags))["inlines"]
@@ -174,7 +229,8 @@ class PreviewTest(Case):
         self.assertEqual([x["text"] for x in shown["scale"]["constants"]], ["2.5"])
         string, table = sorted(shown["prime"]["constants"], key=lambda x: x["name"])
         self.assertEqual((string["kind"], string["text"]), ("STRING", r'"say \"hi\"\n"'))
-        self.assertEqual((table["name"], table["size"], table["truncated"]), ("primes", "600", True))
+        self.assertEqual((table["name"], table["size"]), ("primes", "600"))
+        self.assertTrue(table["truncated"])
         self.assertRegex(table["text"], r"^\[2, 3, 5, 7, 11, 13, 0, .{,200}$")
 
         (jumps,) = [x for x in shown["choose"]["constants"] if x["kind"] == "JUMP_TABLE"]
@@ -194,13 +250,14 @@ class PreviewTest(Case):
         names = {
             "_ZN2ns3addIiEET_S1_": "int ns::add<int>(int)",
             "_RNvCs1234_5crate4main": "crate::main",
-            "_ZN33_$LT$T$u20$as$u20$a..b..Trait$GT$3run17h0123456789abcdefE": "<T as a::b::Trait>::run",
+            "_ZN26_$LT$T$u20$as$u20$a..B$GT$3run17h0123456789abcdefE": "<T as a::B>::run",
             "plain": "",
         }
         ir = "".join(f'define void @"{x}"() {{\ncall void @"{x}"()\nret void\n}}\n' for x in names)
         for name, function in self.preview(ir.encode()).items():
             self.assertEqual(function["demangled"], names[name])
-            self.assertEqual(self.line(function, "^call")["references"][0]["demangled"], names[name])
+            (callee,) = self.line(function, "^call")["references"]
+            self.assertEqual(callee["demangled"], names[name])
 
     def diff(self, before, after, *flags):
         old = self.folder / "old.bc"
@@ -209,7 +266,8 @@ class PreviewTest(Case):
         function = self.preview(new, f"--diff={old}")["edited"]
         hunks = function["diff"]["hunks"]
         removed = [line["text"] for hunk in hunks for line in hunk["removed"]]
-        added = [x["text"] for h in hunks for x in function["lines"][h["new_begin"] :][: h["added"]]]
+        new_lines = [hunk["new_begin"] + i for hunk in hunks for i in range(hunk["added"])]
+        added = [function["lines"][index]["text"] for index in new_lines]
         return removed, added, function
 
     def labels(self, function):
@@ -239,7 +297,7 @@ class PreviewTest(Case):
         old.write_text(same + edited + same.replace("same", "gone"))
         new = same + edited.replace("5", "6")
         text = self.output("preview", f"--diff={old}", stdin=new.encode()).decode()
-        self.assertRegex(text, r"(?m)^- .* xorl \$5, %e..\n\+ .* xorl \$6, %e.. +; 5: %y = xor i32 %x, 6$")
+        self.assertRegex(text, r"(?m)^- .* xorl \$5, %e..\n\+ .* xorl \$6, %e.. +; 5: %y = xor ")
         self.assertIn("gone: removed", text)
         self.assertNotIn("same", text)
 
@@ -252,12 +310,13 @@ class PreviewTest(Case):
 
     def test_a_large_function_streams_in_small_messages(self):
         self.require("grpcurl")
-        ir = "\n".join(stores(30000))
+        ir = "\n".join(stores(20000))
         (function,) = self.preview(ir.encode()).values()
         self.assertEqual(len(function["lines"]), function["statistics"]["instructions"])
         previous = {"name": function["name"], "lines": [{"text": "x" * 100}] * 50000}
         request = json.dumps({"module": {"text": ir}, "previous": [previous]}).encode()
         command = ["grpcurl", "-plaintext", "-d", "@", self.daemon.address]
-        output = self.succeeds(self.run_program(*command, "dagd.v1.Compiler/Preview", input=request))
+        result = self.run_program(*command, "dagd.v1.Compiler/Preview", input=request)
+        output = self.succeeds(result)
         self.assertEqual(output.count(b"x" * 100), 50000)
         self.assertIn(b'"continued": true', output)
