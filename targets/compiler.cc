@@ -140,7 +140,7 @@ class ModuleCompiler::Impl {
     for (const PreviewSource::Symbol& symbol : described.symbols) {
       side_table_.symbol_names.push_back(side_table_.AddText(symbol.name));
     }
-    clock_.Lap(Stage::kRead);
+    clock_.Lap(Stage::kBuild);
 
     PreviewWriter writer(function_, std::move(described));
     for (const Stage stage : options.stages) writer.AddStage(stage, ViewStage(dag, stage));

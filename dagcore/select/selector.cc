@@ -80,6 +80,7 @@ void Selector::SelectBlock() {
     }
   }
   current_ = block.begin;
+  if (first_arrival_ != kNone) AttributeTo(first_arrival_);
   SelectEntry(block_);
   CloseGroup();
 }

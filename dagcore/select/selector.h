@@ -72,6 +72,8 @@ class Selector {
     added.origin = origin_;
     return added;
   }
+  // What is appended next is there for this node, which the current one takes in.
+  void AttributeTo(NodeId id) { origin_ = graph().origins[id]; }
   Inst& last_inst() { return pending_.back(); }
 
   // A register with what `inst` makes from nothing: ahead of the loop where that pays, else here.

@@ -312,7 +312,10 @@ bool X86Selector::ReturnsAddress() const {
 
 Reg X86Selector::SelectReturn(const NodeSpec& root) {
   tail_call_ = TailCallBefore(current());
-  if (tail_call_ != kNone) return SelectCall(tail_call_, /*is_tail=*/true);
+  if (tail_call_ != kNone) {
+    AttributeTo(tail_call_);
+    return SelectCall(tail_call_, /*is_tail=*/true);
+  }
 
   const Signature& signature = function().signature();
   const auto parts = Slice(function().parts, signature.result_parts);

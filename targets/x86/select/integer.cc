@@ -35,7 +35,9 @@ Condition X86Selector::BranchFlags(NodeId condition) {
                                 flow().loops().Contains(flow().loops().of(current_block()), home)));
   if (test.op == Op::kAnd || test.op == Op::kXor) recompute = Foldable(condition);
   if (recompute && !test.has_effect()) {
+    if (home == current_block()) AttributeTo(condition);
     const uint32_t flags = MatchCondition(graph().spec(condition));
+    AttributeTo(current());
     if (flags != kNone) return static_cast<Condition>(flags);
   }
   return static_cast<Condition>(TestZero(condition, kNE));
