@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "dagcore/build/limits.h"
+#include "dagcore/build/old_text.h"
 #include "dagcore/build/quick_check.h"
 #include "dagcore/support/error.h"
 #include "llvm/ADT/StringMap.h"
@@ -121,9 +122,9 @@ void CheckNamedTypeNesting(llvm::StringRef text) {
   }
 }
 
-std::unique_ptr<llvm::Module> Parse(const std::string& text, llvm::LLVMContext& context,
-                                    llvm::DataLayoutCallbackTy layout,
-                                    llvm::AsmParserContext* positions = nullptr) {
+std::unique_ptr<llvm::Module> ParseAsItIs(const std::string& text, llvm::LLVMContext& context,
+                                          llvm::DataLayoutCallbackTy layout,
+                                          llvm::AsmParserContext* positions) {
   CheckNesting(text);
   CheckNamedTypeNesting(text);
   auto module = std::make_unique<llvm::Module>("", context);
@@ -143,6 +144,22 @@ std::unique_ptr<llvm::Module> Parse(const std::string& text, llvm::LLVMContext& 
     error.function = EnclosingFunction(text, diagnostic.getLoc().getPointer() - text.data());
   }
   throw error;
+}
+
+std::unique_ptr<llvm::Module> Parse(const std::string& text, llvm::LLVMContext& context,
+                                    llvm::DataLayoutCallbackTy layout,
+                                    llvm::AsmParserContext* positions = nullptr) {
+  try {
+    return ParseAsItIs(text, context, layout, positions);
+  } catch (const CompileError& error) {
+    const auto upgraded = error.kind == ErrorKind::kInvalid ? UpgradeOldText(text) : std::nullopt;
+    if (!upgraded) throw;
+    if (positions != nullptr) {  // It cannot be assigned to.
+      std::destroy_at(positions);
+      std::construct_at(positions);
+    }
+    return ParseAsItIs(*upgraded, context, layout, positions);
+  }
 }
 
 auto LayoutCallback(const ModuleReader::LayoutForTriple& default_layout) {
