@@ -31,8 +31,9 @@ uint32_t UsefulWorkers(const Job& job) {
   constexpr size_t kTextBytesPerWorker = size_t{128} << 10;
   constexpr size_t kMaxTextWorkers = 4;
   if (!job.function.empty() || job.task.kind() == worker::Task::NAMES) return 1;
-  const size_t useful = IsBitcode(job.ir) ? job.ir.size() / kBitcodeBytesPerWorker
-                                   : std::min(job.ir.size() / kTextBytesPerWorker, kMaxTextWorkers);
+  const size_t useful = IsBitcode(job.ir)
+                            ? job.ir.size() / kBitcodeBytesPerWorker
+                            : std::min(job.ir.size() / kTextBytesPerWorker, kMaxTextWorkers);
   return std::clamp<size_t>(useful, 1, job.max_workers);
 }
 
@@ -82,7 +83,7 @@ class JobRunner {
   absl::StatusOr<std::vector<uint32_t>> FindMisses(Lane& lane, Indices batch);
   absl::Status FindKeys(Lane& lane, Indices batch);
   Function& Absorb(worker::Function& received);
-  absl::Status Assemble(std::string& output);
+  absl::Status Assemble(worker::Answer& answer);
   absl::StatusOr<worker::Reply> Call(Lane& lane, const worker::Request& request,
                                      std::string_view input = {}, std::string* output = nullptr);
   void Fail(int64_t position, absl::Status status);
@@ -120,7 +121,7 @@ absl::StatusOr<Outcome> JobRunner::Run() {
   if (!error_.ok()) return error_;
   Outcome outcome;
   if (assembles()) {
-    if (absl::Status status = Assemble(*outcome.answer.mutable_output()); !status.ok()) {
+    if (absl::Status status = Assemble(outcome.answer); !status.ok()) {
       return status;
     }
     if (!job_.wants_output) outcome.answer.clear_output();
@@ -252,7 +253,7 @@ JobRunner::Function& JobRunner::Absorb(worker::Function& received) {
   return function;
 }
 
-absl::Status JobRunner::Assemble(std::string& output) {
+absl::Status JobRunner::Assemble(worker::Answer& answer) {
   worker::Request request = RequestFor(worker::Request::ASSEMBLE, wanted_);
   request.set_whole_module(job_.function.empty() && wanted_.size() == functions_.size());
   for (const uint32_t index : wanted_) {
@@ -263,7 +264,9 @@ absl::Status JobRunner::Assemble(std::string& output) {
     supplied.set_result(*function.result);
     if (function.side_table) supplied.set_side_table(*std::move(function.side_table));
   }
-  return Call(lanes_.front(), request, {}, &output).status();
+  auto reply = Call(lanes_.front(), request, {}, answer.mutable_output());
+  if (reply.ok()) answer.mutable_warnings()->Swap(reply->mutable_warnings());
+  return reply.status();
 }
 
 absl::StatusOr<worker::Reply> JobRunner::Call(Lane& lane, const worker::Request& request,

@@ -189,7 +189,9 @@ void StreamFile(const Outcome& outcome, const v1::EmitRequest& request,
   if (request.list_functions()) {
     for (const auto& entry : outcome.answer.functions()) packer.BeginFunction(entry);
   }
-  packer.Finish(outcome.summary);
+  v1::Summary summary = outcome.summary;
+  *summary.mutable_warnings() = outcome.answer.warnings();
+  packer.Finish(summary);
 }
 
 }  // namespace dagd

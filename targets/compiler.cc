@@ -11,6 +11,7 @@
 #include "dagcore/analysis/query.h"
 #include "dagcore/build/export_globals.h"
 #include "dagcore/build/export_signatures.h"
+#include "dagcore/build/forbidden_calls.h"
 #include "dagcore/build/function_builder.h"
 #include "dagcore/build/module_reader.h"
 #include "dagcore/build/preview_source.h"
@@ -55,8 +56,8 @@ std::string Fingerprint(const Options& options) {
   writer.Write(options.relocation_model);
   writer.Write(options.file_type);
   writer.Write(options.asm_syntax);
-  for (const bool flag : {options.function_sections, options.data_sections, options.verify,
-                          options.override_cpu}) {
+  for (const bool flag :
+       {options.function_sections, options.data_sections, options.verify, options.override_cpu}) {
     writer.Write(flag);
   }
   return writer.Take();
@@ -204,7 +205,8 @@ class ModuleCompiler::Impl {
     const BuildOptions wanted = target_->OptionsForBuilder();
     if (wanted.symbol_signatures) ExportSignatures(*reader_, artifacts, module);
     if (!wanted.annotations.empty()) ExportAnnotations(*reader_, wanted.annotations, module);
-    std::string output = target_->Assemble(module, artifacts, whole_module);
+    warnings_ = WarnOfCalls(*reader_, artifacts);
+    std::string output = target_->Assemble(module, artifacts, whole_module, warnings_);
     clock_.Lap(Stage::kAssemble);
     return output;
   }
@@ -277,6 +279,7 @@ class ModuleCompiler::Impl {
   std::optional<ModuleDebugInfo> debug_info_;
   std::string fingerprint_;
   std::vector<std::string> names_;
+  std::vector<Warning> warnings_;
   StageClock clock_;
   std::atomic<bool> is_reading_ = false;
   Combiner combiner_;

@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "dagcore/build/build_options.h"
 #include "dagcore/graph/function.h"
@@ -13,6 +14,7 @@
 #include "dagcore/support/options.h"
 #include "dagcore/support/stage.h"
 #include "dagcore/support/view.h"
+#include "dagcore/support/warning.h"
 
 namespace dagd {
 
@@ -60,7 +62,8 @@ class Target {
   virtual void WritePreview(Function& function, const Subtarget& subtarget, PreviewWriter& out) = 0;
 
   virtual std::string Assemble(const FlatModule& module,
-                               std::span<const FunctionArtifact> functions, bool whole_module) = 0;
+                               std::span<const FunctionArtifact> functions, bool whole_module,
+                               std::vector<Warning>& warnings) = 0;
 };
 
 }  // namespace dagd

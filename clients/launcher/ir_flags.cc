@@ -70,7 +70,7 @@ constexpr char kOptimizer[] = R"(
 -relaxed-aliasing -no-struct-path-tbaa -no-pointer-tbaa -pointer-tbaa -enable-noundef-analysis
 -no-enable-noundef-analysis -opaque-pointers -no-opaque-pointers -disable-O0-optnone
 -disable-llvm-passes -disable-lifetime-markers -fpass-plugin=* -plugin-arg-* -fdebug-pass-manager
--mprefer-vector-width=*
+-mprefer-vector-width=* -fextend-variable-liveness*
 )";
 
 constexpr char kInstrumentation[] = R"(

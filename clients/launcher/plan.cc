@@ -100,11 +100,14 @@ absl::StatusOr<Plan> AskForPlan(const Arguments& command, const std::string& tem
   if (!text.ok()) return text.status();
 
   Plan plan{.transcript = *std::move(text), .failed = *status != 0};
-  if (!IsNamedClang(command[0]) && !absl::StrContains(plan.transcript, "clang version")) {
+  const bool has_banner = absl::StrContains(plan.transcript, "clang version");
+  if (!has_banner && !IsNamedClang(command[0])) {
     return absl::UnimplementedError(absl::StrCat(command[0], " is not clang, so it gives no IR"));
   }
   ReadTranscript(plan);
   if (plan.failed && plan.diagnostics.empty()) plan.diagnostics = plan.transcript;
+  // The real command will then fail too, before any job, and in its own words.
+  if (*status != 0 && has_banner) return Plan();
   return plan;
 }
 

@@ -21,8 +21,8 @@ struct Plan {
 // False for a command that is neither clang nor compiles a source file, such as ar.
 bool MayBeCompiler(const Arguments& command);
 
-// UNIMPLEMENTED if the compiler is not clang. The jobs' intermediate files are in
-// `temporary_folder`, unless that is empty.
+// Has no jobs if the driver rejects the command. UNIMPLEMENTED if the compiler is not clang. The
+// jobs' intermediate files are in `temporary_folder`, unless that is empty.
 absl::StatusOr<Plan> AskForPlan(const Arguments& command, const std::string& temporary_folder);
 
 }  // namespace dagd

@@ -99,7 +99,7 @@ void ReadFlagWithValue(const std::string& flag, const std::string& value, SplitJ
 }
 
 void ReadFlag(const std::string& flag, SplitJob& job) {
-  job.front_end.push_back(flag == "-emit-obj" || flag == "-S" ? "-emit-llvm-bc" : flag);
+  if (flag != "-emit-obj" && flag != "-S") job.front_end.push_back(flag);
   if (flag == "-" || !flag.starts_with('-')) {
     job.source = flag;  // The last word; an earlier one is a refused flag's value.
   } else if (flag == "-w" || flag.starts_with("-W") || flag == "-massembler-fatal-warnings" ||
@@ -128,6 +128,9 @@ std::optional<SplitJob> Split(const Arguments& job) {
       ReadFlag(job[at], split);
     }
   }
+  // Clang's bitcode writer parses module asm, and only in AT&T syntax.
+  const bool is_intel = split.options.asm_syntax() == Options::INTEL;
+  split.front_end.emplace_back(is_intel ? "-emit-llvm" : "-emit-llvm-bc");
   return split;
 }
 

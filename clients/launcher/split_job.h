@@ -11,7 +11,7 @@
 namespace dagd {
 
 struct SplitJob {
-  Arguments front_end;  // Writes bitcode, once "-o PATH" is added.
+  Arguments front_end;  // Writes IR, once "-o PATH" is added.
   v1::Options options;
   std::string source;
   std::string output;

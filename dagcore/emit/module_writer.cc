@@ -1,6 +1,7 @@
 #include "dagcore/emit/module_writer.h"
 
 #include <algorithm>
+#include <iterator>
 #include <vector>
 
 #include "dagcore/emit/function_writer.h"
@@ -250,16 +251,20 @@ class ModuleWriter {
 
 std::string WriteModule(const McTarget& target, const Options& options, Syntax syntax,
                         const FlatModule& module, std::span<const FunctionArtifact> functions,
-                        bool whole_module) {
+                        bool whole_module, std::vector<Warning>* warnings) {
   const bool has_asm = (whole_module && !module.assembly.empty()) ||
                        std::ranges::any_of(functions, [](const FunctionArtifact& function) {
                          return Artifact::HasInlineAsm(function.bytes);
                        });
   const Contents contents = {module, functions, whole_module, has_asm};
   const auto write = [&](const std::unique_ptr<OutputFile>& file) {
-    return ModuleWriter(target, options, contents, *file).Write();
+    std::string bytes = ModuleWriter(target, options, contents, *file).Write();
+    if (warnings != nullptr) std::ranges::move(file->TakeWarnings(), std::back_inserter(*warnings));
+    return bytes;
   };
-  if (options.file_type == FileType::kObject) return write(OutputFile::MakeObject(target));
+  if (options.file_type == FileType::kObject) {
+    return write(OutputFile::MakeObject(target, nullptr, options.debug_compression));
+  }
   // Assembly holds the asm as its author wrote it, so an object has to show that it is sound.
   if (has_asm) write(OutputFile::MakeObject(target));
   return write(OutputFile::MakeAssembly(target, syntax));

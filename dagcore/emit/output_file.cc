@@ -93,8 +93,8 @@ class BoundedStreamer : public llvm::MCELFStreamer {
 
 class ObjectFile : public OutputFile {
  public:
-  ObjectFile(const McTarget& target, AsmObserver* observer)
-      : OutputFile(target, /*is_text=*/false), parser_(target, context()) {
+  ObjectFile(const McTarget& target, AsmObserver* observer, Compression debug_compression)
+      : OutputFile(target, /*is_text=*/false, debug_compression), parser_(target, context()) {
     std::unique_ptr<llvm::MCAsmBackend> backend(target.llvm_target.createMCAsmBackend(
         *target.subtarget, *target.registers, target.options));
     std::unique_ptr<llvm::MCObjectWriter> writer = backend->createObjectWriter(stream_);
@@ -123,6 +123,8 @@ class ObjectFile : public OutputFile {
     parser_.ThrowFirstError();
     return std::move(stream_.bytes);
   }
+
+  std::vector<Warning> TakeWarnings() override { return parser_.TakeWarnings(); }
 
  private:
   ObjectStream stream_;
@@ -226,17 +228,24 @@ class AssemblyFile : public OutputFile {
 
 }  // namespace
 
-OutputFile::OutputFile(const McTarget& target, bool is_text)
+OutputFile::OutputFile(const McTarget& target, bool is_text, Compression debug_compression)
     : target_(target),
-      context_(target.MakeContext(is_text)),
+      options_(target.options),
+      context_(std::make_unique<llvm::MCContext>(
+          target.triple, is_text ? target.text_info.get() : target.asm_info.get(),
+          target.registers.get(), target.subtarget.get(), nullptr, &options_)),
       file_info_(target.llvm_target.createMCObjectFileInfo(*context_, /*PIC=*/true)) {
+  using enum llvm::DebugCompressionType;
+  options_.CompressDebugSections =
+      std::array{None, Zlib, Zstd}[static_cast<size_t>(debug_compression)];
   context_->setObjectFileInfo(file_info_.get());
 }
 
 OutputFile::~OutputFile() = default;
 
-std::unique_ptr<OutputFile> OutputFile::MakeObject(const McTarget& target, AsmObserver* observer) {
-  return std::make_unique<ObjectFile>(target, observer);
+std::unique_ptr<OutputFile> OutputFile::MakeObject(const McTarget& target, AsmObserver* observer,
+                                                   Compression debug_compression) {
+  return std::make_unique<ObjectFile>(target, observer, debug_compression);
 }
 
 std::unique_ptr<OutputFile> OutputFile::MakeAssembly(const McTarget& target, Syntax code_syntax) {

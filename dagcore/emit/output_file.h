@@ -4,8 +4,11 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "dagcore/emit/mc_target.h"
+#include "dagcore/support/options.h"
+#include "dagcore/support/warning.h"
 #include "llvm/MC/MCStreamer.h"
 
 namespace dagd {
@@ -27,7 +30,8 @@ class AsmObserver {
 class OutputFile {
  public:
   static std::unique_ptr<OutputFile> MakeObject(const McTarget& target,
-                                                AsmObserver* observer = nullptr);
+                                                AsmObserver* observer = nullptr,
+                                                Compression debug_compression = Compression::kNone);
   static std::unique_ptr<OutputFile> MakeAssembly(const McTarget& target, Syntax code_syntax);
 
   OutputFile(const OutputFile&) = delete;
@@ -46,13 +50,17 @@ class OutputFile {
   virtual void WriteAsm(std::string_view text, Syntax syntax, std::string_view function) = 0;
 
   virtual std::string Finish() = 0;
+  // Of the asm that it has checked.
+  virtual std::vector<Warning> TakeWarnings() { return {}; }
 
  protected:
-  OutputFile(const McTarget& target, bool is_text);
+  OutputFile(const McTarget& target, bool is_text,
+             Compression debug_compression = Compression::kNone);
 
   const McTarget& target_;
 
  private:
+  llvm::MCTargetOptions options_;
   std::unique_ptr<llvm::MCContext> context_;
   std::unique_ptr<llvm::MCObjectFileInfo> file_info_;
 };

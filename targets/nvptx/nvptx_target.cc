@@ -149,7 +149,7 @@ class NvptxTarget : public Target {
   }
 
   std::string Assemble(const FlatModule& module, std::span<const FunctionArtifact> functions,
-                       bool whole_module) override {
+                       bool whole_module, std::vector<Warning>& /*warnings*/) override {
     return WriteModule(module, functions, whole_module, GpuFor(""));
   }
 

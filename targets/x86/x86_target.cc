@@ -82,8 +82,8 @@ class X86Target final : public Target {
   }
 
   std::string Assemble(const FlatModule& module, std::span<const FunctionArtifact> functions,
-                       bool whole_module) override {
-    return output_.Assemble(module, functions, whole_module);
+                       bool whole_module, std::vector<Warning>& warnings) override {
+    return output_.Assemble(module, functions, whole_module, &warnings);
   }
 
  private:

@@ -138,6 +138,7 @@ class LauncherTest(Case):
     def test_flags_give_clangs_sections(self):
         for flags in [
             "-O2",
+            "-Og",
             "-ffunction-sections -fdata-sections -fno-addrsig",
             "-ffunction-sections -fdata-sections -fno-unique-section-names",
             "-fno-zero-initialized-in-bss",
@@ -146,6 +147,14 @@ class LauncherTest(Case):
                 self.succeeds(self.cc("-c", "main.c", *flags.split(), "-o", "ours.o"))
                 self.succeeds(self.here(CLANG, "-c", "main.c", *flags.split(), "-o", "theirs.o"))
                 self.assertEqual(self.sections("ours.o"), self.sections("theirs.o"))
+
+    def test_debug_sections_are_compressed(self):
+        self.write("many.c", "".join(f"int a_long_name_{i};" for i in range(50)))
+        for kind in ["zlib", "zstd"]:
+            self.succeeds(self.cc("-g", f"-gz={kind}", "-c", "many.c"))
+            details = self.succeeds(self.here("readelf", "-tW", "many.o"))
+            self.assertIn(kind.upper().encode(), details)
+            self.assertIn(b"a_long_name_49", self.succeeds(self.here("llvm-dwarfdump-22", "many.o")))
 
     def test_only_functions_whose_addresses_do_not_matter_are_folded(self):
         self.write("fold.c", """
@@ -205,13 +214,13 @@ class LauncherTest(Case):
     def test_falls_back_only_when_asked_and_counts(self):
         absent = f"--server=unix:{self.folder}/absent.sock"
         self.fails(self.here(DAGC, "cc", absent, CLANG, "-c", "part.c"), 3, "cannot connect")
-        self.fails(self.cc("-pg", "-c", "part.c"), 1, "in function 'part'")
+        self.fails(self.cc("-mretpoline", "-c", "part.c"), 1, "in function 'part'")
         self.assertFalse((self.folder / "part.o").exists())
         self.assertEqual(self.fallbacks(), 0)
 
         self.environment["DAGD_FALLBACK"] = "clang"
         source = b"#warning once\n" + PART.encode()
-        cases = [([absent], []), ([], ["-pg"]), ([], ["-fstack-usage"])]
+        cases = [([absent], []), ([], ["-mretpoline"]), ([], ["-fstack-usage"])]
         for count, (options, flags) in enumerate(cases, 1):
             command = [CLANG, *flags, "-c", "-x", "c", "-", "-o", "part.o"]
             result = self.here(DAGC, "cc", *options, *command, input=source)

@@ -156,8 +156,9 @@ void Output::PlaceNotes(const Listing& listing, CodeNotes& notes) {
 }
 
 std::string Output::Assemble(const FlatModule& module, std::span<const FunctionArtifact> functions,
-                             bool whole_module) {
-  return WriteModule(Mc(), impl_->options, impl_->syntax, module, functions, whole_module);
+                             bool whole_module, std::vector<Warning>* warnings) {
+  return WriteModule(Mc(), impl_->options, impl_->syntax, module, functions, whole_module,
+                     warnings);
 }
 
 std::string Output::Print(const Listing& listing, const ListingItem& item,

@@ -6,6 +6,8 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <string_view>
+#include <vector>
 
 #include "dagcore/emit/flat_module.h"
 #include "dagcore/emit/listing.h"
@@ -22,6 +24,7 @@ namespace dagd {
 class PreviewWriter;
 struct CodeNotes;
 struct ItemNote;
+struct Warning;
 }  // namespace dagd
 
 namespace dagd::x86 {
@@ -46,7 +49,7 @@ class Output {
   void PlaceNotes(const Listing& listing, CodeNotes& notes);
 
   std::string Assemble(const FlatModule& module, std::span<const FunctionArtifact> functions,
-                       bool whole_module);
+                       bool whole_module, std::vector<Warning>* warnings = nullptr);
 
   // One item as a line of assembly, with no indentation or line break. `names` gives the name of
   // one of Function::symbols.
