@@ -24,6 +24,7 @@ Options OptionsFor(const worker::Task& task) {
 WorkerSession::WorkerSession(const worker::Request& open, std::string ir)
     : task_(open.task()),
       will_assemble_(open.will_assemble()),
+      digests_bodies_(open.digest_bodies()),
       ir_(std::move(ir)),
       compiler_(ir_, OptionsFor(task_)),
       slots_(compiler_.function_names().size()) {}
@@ -35,6 +36,11 @@ void WorkerSession::ListFunctions(worker::Reply& reply) {
     return;
   }
   for (const std::string& name : compiler_.function_names()) reply.add_names(ToUtf8(name));
+  if (!digests_bodies_) return;
+  for (const CacheKey& digest : compiler_.DigestBodies()) {
+    reply.add_body_digests(std::string(BytesOf(digest)));
+  }
+  digests_bodies_ = reply.body_digests_size() != 0;
 }
 
 void WorkerSession::Build(const worker::Request& request, worker::Reply& reply) {
@@ -42,7 +48,11 @@ void WorkerSession::Build(const worker::Request& request, worker::Reply& reply) 
   last_built_.assign(request.indices().begin(), request.indices().end());
   for (const uint32_t index : last_built_) {
     worker::Function& outgoing = *reply.add_functions();
-    outgoing.set_key(KeyOf(index, BuildOnce(index, outgoing)));
+    const BuiltFunction& built = BuildOnce(index, outgoing);
+    outgoing.set_key(KeyOf(index, built));
+    if (!digests_bodies_ || !compiler_.FollowsFromBody(index)) continue;
+    outgoing.set_follows_from_body(true);
+    if (will_assemble_) outgoing.set_side_table(built.side_table);
   }
 }
 

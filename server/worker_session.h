@@ -40,6 +40,7 @@ class WorkerSession {
 
   const worker::Task task_;
   const bool will_assemble_;
+  bool digests_bodies_;
   const std::string ir_;
   ModuleCompiler compiler_;
   std::vector<Slot> slots_;

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "dagcore/analysis/query.h"
+#include "dagcore/build/body_digests.h"
 #include "dagcore/build/export_globals.h"
 #include "dagcore/build/export_signatures.h"
 #include "dagcore/build/forbidden_calls.h"
@@ -73,7 +74,7 @@ void RequireStage(Stage stage, Stage last) {
 
 class ModuleCompiler::Impl {
  public:
-  Impl(std::string_view ir, Options options) : options_(std::move(options)) {
+  Impl(std::string_view ir, Options options) : ir_(ir), options_(std::move(options)) {
     clock_.Start();
     const auto default_layout = [this](const std::string& triple) {
       target_ = MakeTarget(options_, triple);
@@ -105,6 +106,13 @@ class ModuleCompiler::Impl {
     clock_.Lap(Stage::kRead);
     return built;
   }
+
+  // With debug info, assembly reads every body anyway.
+  std::vector<CacheKey> DigestBodies() const {
+    return reader_->has_debug_info() ? std::vector<CacheKey>() : dagd::DigestBodies(ir_, *reader_);
+  }
+
+  bool FollowsFromBody(uint32_t index) const { return dagd::FollowsFromBody(*reader_, index); }
 
   CacheKey KeyOf(std::string_view dag) const {
     llvm::BLAKE3 hash;
@@ -271,6 +279,7 @@ class ModuleCompiler::Impl {
     clock_.Lap(stage);
   }
 
+  const std::string_view ir_;
   Options options_;
   std::unique_ptr<Target> target_;
   std::optional<ModuleReader> reader_;
@@ -300,6 +309,10 @@ BuiltFunction ModuleCompiler::Build(uint32_t index, bool with_names) {
 }
 
 CacheKey ModuleCompiler::KeyOf(std::string_view dag) const { return impl_->KeyOf(dag); }
+
+std::vector<CacheKey> ModuleCompiler::DigestBodies() const { return impl_->DigestBodies(); }
+
+bool ModuleCompiler::FollowsFromBody(uint32_t index) const { return impl_->FollowsFromBody(index); }
 
 std::string ModuleCompiler::Compile(uint32_t index, std::string_view dag) {
   return Within(impl_->names().at(index), [&] { return impl_->Compile(dag); });

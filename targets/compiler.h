@@ -49,6 +49,12 @@ class ModuleCompiler {
   // Digest of the DAG, the target and the options. The caller adds the build id.
   CacheKey KeyOf(std::string_view dag) const;
 
+  // For each function, a digest that takes no reading; or none at all, as for text or debug info.
+  std::vector<CacheKey> DigestBodies() const;
+
+  // After Build(): whether equal options and an equal digest of the body give the same result.
+  bool FollowsFromBody(uint32_t index) const;
+
   // Returns the function's artifact.
   std::string Compile(uint32_t index, std::string_view dag);
 

@@ -58,13 +58,13 @@ class PreviewTest(DocumentCase):
         session = self.open(watch={"name": "second"})
         session.edit(change((8, 25), (8, 27), "43"))
         problems, (preview,) = session.settle()
-        self.assertEqual((problems, preview["cache_hit"]), ([], False))
+        self.assertEqual((problems, preview["cacheHit"]), ([], False))
         self.assertIn("$43", code(preview))
         (hunk,) = preview["diff"]["hunks"]
         self.assertIn("$42", hunk["removed"][0]["text"])
 
         session.edit(change((8, 25), (8, 27), "42"))
-        self.assertTrue(session.settle()[1][0]["cache_hit"])
+        self.assertTrue(session.settle()[1][0]["cacheHit"])
 
     def test_an_edit_elsewhere_pushes_only_a_move(self):
         session = self.open(watch={"position": {"line": 6}})
@@ -72,8 +72,8 @@ class PreviewTest(DocumentCase):
         self.assertEqual(session.settle(), ([], []))
         session.edit(change((0, 0), (0, 0), "; above\n" * 5))
         (moved,) = session.settle()[1]
-        self.assertEqual((moved["function"], moved["cache_hit"]), ("second", True))
-        self.assertEqual(moved["preview"]["ir_first_line"], 11)
+        self.assertEqual((moved["function"], moved["cacheHit"]), ("second", True))
+        self.assertEqual(moved["preview"]["irFirstLine"], 11)
 
     def test_what_a_function_refers_to_changes_its_preview(self):
         session = self.open(watch={"name": "second"})
@@ -107,7 +107,7 @@ class PreviewTest(DocumentCase):
             [("limit", "GLOBAL", 0), ("first", "FUNCTION", 4), ("second", "FUNCTION", 10)],
         )
         cursor = {"position": {"line": 3, "character": 12}}
-        facts = session.ask(get_known_bits={"function": cursor})["known_bits"]
+        facts = session.ask(get_known_bits={"function": cursor})["knownBits"]
         (fact,) = facts["function"]["facts"]
         self.assertEqual((fact["name"], fact["bits"]), ("%masked", "0" * 28 + "????"))
         self.assertEqual(facts["range"]["start"], {"line": 3, "character": 10})

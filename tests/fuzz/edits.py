@@ -11,7 +11,7 @@ import sys
 from pathlib import Path
 from typing import Callable
 
-from tests.harness.documents import Message, Session, change
+from tests.harness.documents import Message, Session, change, grpcurl
 from tests.harness.product import Daemon, build_product, first_line
 
 DEFAULT_INPUT = Path(__file__).with_suffix(".c")
@@ -106,8 +106,8 @@ def _position(text: str, offset: int) -> tuple[int, int]:
 
 def _comparable(preview: Message) -> Message:
     """Without what depends on earlier previews: the hit and the numbers of labels."""
-    code: Message = json.loads(re.sub(r"\.LBB\d+", ".LBB", json.dumps(preview)))
-    return code | {"cache_hit": False}
+    code: Message = json.loads(re.sub(r"(\.L|\$L)\d+", ".L", json.dumps(preview)))
+    return code | {"cacheHit": False}
 
 
 def resident_bytes(daemon: Daemon) -> int:
@@ -174,8 +174,7 @@ class Editor:
     def _cold_preview(self, name: str) -> Message:
         request = {"module": {"text": self.text}, "function": name, "options": self._fields()}
         output = subprocess.check_output(
-            ["grpcurl", "-plaintext", "-emit-defaults", "-d", "@"]
-            + [self.daemon.address, "dagd.v1.Compiler/Preview"],
+            grpcurl(self.daemon, "Compiler/Preview"),
             input=json.dumps(request | {"execution": {"no_cache": True}}).encode(),
         )
         preview: Message = json.JSONDecoder().raw_decode(output.decode())[0]["functions"][0]

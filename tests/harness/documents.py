@@ -5,7 +5,7 @@ import json
 import subprocess
 from typing import Any
 
-from tests.harness.product import Daemon
+from tests.harness.product import ROOT, Daemon
 
 Message = dict[str, Any]
 
@@ -22,12 +22,18 @@ def change(start: tuple[int, int], end: tuple[int, int], content: str) -> Messag
     return {"range": {"start": positions[0], "end": positions[1]}, "content": encode(content)}
 
 
+def grpcurl(daemon: Daemon, method: str) -> list[str]:
+    """The command for one call. With reflection, grpcurl would keep a second one open."""
+    command = ["grpcurl", "-plaintext", "-emit-defaults", f"-max-msg-sz={MAX_MESSAGE_BYTES}"]
+    command += [f"-import-path={ROOT}", "-proto=proto/documents.proto"]
+    return [*command, "-d", "@", daemon.address, f"dagd.v1.{method}"]
+
+
 class Session:
     """One call. Its methods act on the document `name`."""
 
     def __init__(self, daemon: Daemon, name: str = "a.ll") -> None:
-        command = ["grpcurl", "-plaintext", "-emit-defaults", f"-max-msg-sz={MAX_MESSAGE_BYTES}"]
-        command += ["-d", "@", daemon.address, "dagd.v1.Documents/Session"]
+        command = grpcurl(daemon, "Documents/Session")
         self.process = subprocess.Popen(
             command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
         )
