@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <iostream>
 
+#include "absl/synchronization/mutex.h"
 #include "proto/address.h"
 #include "proto/credentials.h"
 #include "proto/version.h"
@@ -119,6 +120,8 @@ absl::Status Serve(DaemonFlags flags) {
 }
 
 absl::Status Run(DaemonFlags flags) {
+  // Debian builds Abseil with a search for deadlocks that every lock pays for.
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
   // Workers inherit this. Huge pages spare them nearly all of their page faults.
   setenv("MIMALLOC_LARGE_OS_PAGES", "1", /*replace=*/0);
   std::signal(SIGPIPE, SIG_IGN);

@@ -10,7 +10,7 @@ import tempfile
 from pathlib import Path
 from typing import Callable, Iterator, Sequence
 
-from tests.benchmark import editing, plot, previews
+from tests.benchmark import editing, incremental, plot, previews
 from tests.benchmark.corpus import PROGRAMS, Module, Store, Variant
 from tests.benchmark.measures import Bench, Refused, Wrong
 from tests.benchmark.shapes import SHAPES
@@ -42,6 +42,7 @@ OF_PROGRAMS = {
     "memory": Measure("Peak memory, MiB", Bench.memory),
     "run": Measure("Run time, ms", Bench.run_time, runs_program=True),
     "size": Measure("Code size, bytes", Bench.code_size),
+    "recompile": Measure("Compile time with caches, ms", incremental.recompile_time),
     "previews": Measure("Previews", previews.measure),
 }
 

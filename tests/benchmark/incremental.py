@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 from tests.benchmark.corpus import Module
-from tests.benchmark.measures import PAUSE_SECONDS, Bench, Command, Wrong
+from tests.benchmark.measures import PAUSE_SECONDS, Bench, Command, Refused, Wrong
 from tests.benchmark.table import Row
 from tests.harness.product import Daemon
 
@@ -30,7 +30,9 @@ def _versions(bench: Bench, module: Module, numbers: range, adds_global: bool) -
     text = bench.store.as_text(module).path.read_text()
     bodies = re.findall(r"^define .*?^\}", text, re.DOTALL | re.MULTILINE)
     larger_half = sorted(bodies, key=len)[len(bodies) // 2:]
-    body = next(body for body in larger_half if CONSTANT.search(body))
+    body = next(filter(CONSTANT.search, larger_half), None)
+    if body is None:
+        raise Refused("there is no constant to change")
     source = bench.scratch / "version.ll"
     versions = []
     for number in numbers:
