@@ -206,8 +206,10 @@ ClangResult ClangRunner::Compile(const ClangJob& job) {
          {"-c", "-emit-llvm", "-gline-tables-only", "-o", "-", "-fintegrated-cc1",
           "-fno-crash-diagnostics", "-fno-caret-diagnostics", "-ferror-limit=5", "-Wno-everything",
           "-Xclang", "-header-include-file", "-Xclang", headers.path()});
-  // Nothing in a header alone calls its inline functions.
-  if (!LanguageOfSource(job.file)) arguments.emplace_back("-femit-all-decls");
+  // Nothing in a header alone calls its inline functions. In C++ the word has other uses too.
+  if (!LanguageOfSource(job.file) && language == Language::kC) {
+    arguments.emplace_back("-Dinline=inline __attribute__((used))");
+  }
   Append(arguments, LanguageFlags(language, flags));
   Append(arguments, InputFlags(job, texts, result.left_out));
 

@@ -383,6 +383,9 @@ void Workspace::ShowPreview(const v1::DocumentPreview& preview) {
   Listing listing;
   if (found_none) {
     AddComment(listing, "note", "No code at the cursor.");
+    if (build && !LanguageOfSource(cursor_->unit->file.path)) {
+      AddComment(listing, "note", "For a header, first preview a file that uses it.");
+    }
   } else {
     AddTitle(listing, preview, build ? build->description : target_.cpu);
   }

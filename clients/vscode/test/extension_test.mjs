@@ -84,7 +84,7 @@ const codeServer = spawn("code-server", [...flags, ...serving], { env, detached:
 let browser, page;
 
 async function until(what, holds) {
-  for (const deadline = Date.now() + 120_000; !(await holds()); await sleep(100)) {
+  for (const deadline = Date.now() + 45_000; !(await holds()); await sleep(100)) {
     assert(Date.now() < deadline, `${what}: gave up at\n${await page?.innerText("body")}`);
   }
   console.log(`ok: ${what}`);
@@ -142,7 +142,7 @@ try {
     ],
   });
   page = await browser.newPage({ viewport: { width: 1180, height: 680 } });
-  page.setDefaultTimeout(120_000);
+  page.setDefaultTimeout(45_000);
   await page.goto(`${log.match(/listening on (http:\S+)/)[1]}?folder=${folder}/demo`);
   await page.getByRole("treeitem", { name: "hash.c" }).dblclick();
   await command("View: Close Primary Side Bar");
@@ -180,6 +180,9 @@ try {
   await expectLine("an error in the pane", PANE, /# line 2: /);
   await until("a diagnostic", () => page.locator(".squiggly-error").first().isVisible());
   assert(!fs.existsSync(`${folder}/ran`), "a workspace setting named the program to run");
+} catch (error) {
+  if (screenshot) await page?.screenshot({ path: screenshot });
+  throw error;
 } finally {
   await browser?.close();
   process.kill(-codeServer.pid, "SIGKILL");
