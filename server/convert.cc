@@ -34,6 +34,7 @@ Options FromProto(const v1::Options& options) {
       .address_significance = options.address_significance(),
       .debug_compression = static_cast<Compression>(options.debug_compression()),
   };
+  result.override_cpu = options.override_cpu();
   if (options.has_opt_level()) result.opt_level = static_cast<int>(options.opt_level());
   if (options.relocation_model() == v1::Options::PIC) {
     result.relocation_model = RelocationModel::kPic;

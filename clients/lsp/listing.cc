@@ -13,22 +13,12 @@
 namespace dagd::lsp {
 namespace {
 
-constexpr size_t kTabWidth = 8;
 constexpr size_t kCommentColumn = 44;
 
 std::string Figure(uint64_t now, uint64_t before, const char* one, const char* many) {
   std::string text = absl::StrCat(now, " ", now == 1 ? one : many);
   if (now != before) absl::StrAppendFormat(&text, " (%+d)", static_cast<int64_t>(now - before));
   return text;
-}
-
-std::string WithoutTabs(const std::string& text) {
-  std::string plain;
-  for (const absl::string_view part : absl::StrSplit(text, '\t')) {
-    if (!plain.empty()) plain.resize(std::max(plain.size() + 1, kTabWidth), ' ');
-    absl::StrAppend(&plain, part);
-  }
-  return plain;
 }
 
 std::string Comment(const v1::CodeLine& line) {
@@ -45,8 +35,13 @@ std::string Comment(const v1::CodeLine& line) {
 std::string RowText(char mark, const v1::CodeLine& line) {
   std::string text = {mark, ' '};
   if (line.kind() == v1::CodeLine::LABEL) return Printable(text + line.text() + ":");
-  text += line.encoding().empty() ? "  " : absl::StrFormat("%4x  ", line.offset());
-  text += WithoutTabs(line.text());
+  if (line.encoding().empty()) {
+    absl::StrAppend(&text, "  ", line.text());
+  } else {
+    const std::pair<absl::string_view, absl::string_view> words =
+        absl::StrSplit(line.text(), absl::MaxSplits(' ', 1));
+    absl::StrAppendFormat(&text, "%4x  %-7s %s", line.offset(), words.first, words.second);
+  }
   if (const std::string comment = Comment(line); !comment.empty()) {
     text.resize(std::max(text.size() + 1, kCommentColumn), ' ');
     absl::StrAppend(&text, "# ", comment);

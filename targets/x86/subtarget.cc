@@ -47,7 +47,7 @@ constexpr auto kRefusedFeatures = std::to_array<std::string_view>(
 }  // namespace
 
 X86Subtarget::X86Subtarget(const Options& options, std::string_view attributes) {
-  ReadFeatures(options, attributes);
+  ReadFeatures(options, options.override_cpu ? std::string_view() : attributes);
   ReadAttributes(options, attributes);
   DeclareLegality(*this);
 }

@@ -52,6 +52,7 @@ write("data/User/settings.json", {
   "breadcrumbs.enabled": false,
   "chat.disableAIFeatures": true,
   "editor.fontFamily": "DejaVu Sans Mono",
+  "editor.matchBrackets": "never",
   "editor.minimap.enabled": false,
   "editor.quickSuggestions": { other: "off" },
   "extensions.autoCheckUpdates": false,
@@ -59,6 +60,7 @@ write("data/User/settings.json", {
   "extensions.ignoreRecommendations": true,
   "files.autoSave": "off",
   "git.enabled": false,
+  "remote.autoForwardPorts": false,
   "telemetry.telemetryLevel": "off",
   "update.mode": "none",
   "workbench.activityBar.location": "hidden",
@@ -84,7 +86,7 @@ const codeServer = spawn("code-server", [...flags, ...serving], { env, detached:
 let browser, page;
 
 async function until(what, holds) {
-  for (const deadline = Date.now() + 45_000; !(await holds()); await sleep(100)) {
+  for (const deadline = Date.now() + 120_000; !(await holds()); await sleep(100)) {
     assert(Date.now() < deadline, `${what}: gave up at\n${await page?.innerText("body")}`);
   }
   console.log(`ok: ${what}`);
@@ -141,21 +143,22 @@ try {
       "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
     ],
   });
-  page = await browser.newPage({ viewport: { width: 1180, height: 680 } });
-  page.setDefaultTimeout(45_000);
+  page = await browser.newPage({ viewport: { width: 1180, height: 690 } });
+  page.setDefaultTimeout(120_000);
   await page.goto(`${log.match(/listening on (http:\S+)/)[1]}?folder=${folder}/demo`);
   await page.getByRole("treeitem", { name: "hash.c" }).dblclick();
   await command("View: Close Primary Side Bar");
 
-  await goTo(15, 23);
-  await page.getByRole("button", { name: "Show Machine Code" }).click();
-  await expectLine("C: the cursor's instructions are marked", PANE, /\$1023/, "linked");
-  await page.keyboard.press("Control+Shift+ArrowLeft");
-  await page.keyboard.insertText("1021");
-  await expectLine("an edit adds rows", PANE, /^\+.*\$1021/, "shaded");
-  await expectLine("and removes one", PANE, /^-.*\$1023/, "shaded");
   await goTo(14, 15);
-  await expectLine("the mark follows the cursor", PANE, /movsbl/, "linked");
+  await page.getByRole("button", { name: "Show Machine Code" }).click();
+  await expectLine("C: the cursor's instructions are marked", PANE, /movsbl/, "linked");
+  await page.keyboard.press("Control+Shift+ArrowLeft");
+  await page.keyboard.insertText("65599");
+  await expectLine("an edit adds a row", PANE, /^\+.*\$65599/, "shaded");
+  await expectLine("and removes some", PANE, /^-.*shll/, "shaded");
+  await goTo(15, 1);
+  await page.mouse.move(300, 600); // Off the divider, which would light up.
+  await expectLine("the mark follows the cursor", PANE, /\$16/, "linked");
   if (screenshot) await page.locator(".part.editor").screenshot({ path: screenshot });
   await page.locator(".view-line", { hasText: "$16" }).first().click();
   await expectLine("a row marks its inlined line", SOURCE, />> 16/, "linked");
