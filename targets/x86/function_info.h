@@ -8,15 +8,27 @@
 
 #include "dagcore/emit/listing.h"
 #include "dagcore/machine/inst.h"
+#include "targets/x86/isa/opcode_info.h"
 
 namespace dagd::x86 {
 
-// Inline asm with its registers chosen. An operand that needs a name is a kOperandMark in `text`.
+// Stands for an instruction's def among the indexes of its sources.
+inline constexpr uint32_t kDefOperand = Inst::kSources;
+
+// Where in the text of inline asm the name of a register goes, once it has been allocated.
+struct AllocatedAsmOperand {
+  size_t position = 0;
+  uint32_t operand = 0;
+  Slot width = Slot::kR64;
+};
+
+// An operand that needs a symbol's or a label's name is a kOperandMark in `text`.
 struct InlineAsm {
   std::string text;
   std::vector<ListingOperand> operands;
   // Where in `text` a frame object's address is to go, in order.
   std::vector<std::pair<size_t, Location>> frame_operands;
+  std::vector<AllocatedAsmOperand> allocated_operands;  // In order. Never with frame operands.
   bool intel_syntax = false;
   bool clobbers_rbp = false;
 };

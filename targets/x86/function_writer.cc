@@ -52,7 +52,8 @@ class FunctionWriter : FinalCode {
   };
 
   void Mark(CodeMark::Kind kind, uint32_t tag = kNone) {
-    if (marks_ != nullptr) marks_->push_back({kind, static_cast<uint32_t>(listing_.items.size()), tag});
+    if (marks_ != nullptr)
+      marks_->push_back({kind, static_cast<uint32_t>(listing_.items.size()), tag});
   }
 
   void Survey() {
@@ -122,8 +123,9 @@ class FunctionWriter : FinalCode {
     const auto insts = code.code(block);
     for (const Inst& inst : insts.first(insts.size() - 1)) {
       out_.set_origin(inst.origin);
-      Mark(inst.opcode == kPrologueOpcode ? CodeMark::Kind::kPrologue : CodeMark::Kind::kInstruction,
-           inst.source);
+      Mark(
+          inst.opcode == kPrologueOpcode ? CodeMark::Kind::kPrologue : CodeMark::Kind::kInstruction,
+          inst.source);
       if (inst.has(kIsCall)) {
         WriteCall(inst, kNone);
       } else if (inst.opcode == kPrologueOpcode) {
@@ -200,6 +202,10 @@ class FunctionWriter : FinalCode {
     if (terminator.opcode == kReturn && !code.blocks[block].has_frame) return insts.size() <= 4;
     if (terminator.opcode == kReturn)
       return insts.size() + frame.saved.size() + (frame.allocated != 0 ? 1 : 0) <= 3;
+    if (terminator.opcode == kJumpOpcode && insts.size() <= 4) {
+      const BlockId next = code.edges(block)[0].target;
+      return code.terminator(next).has(kIsIndirectJump) && IsWorthRepeating(next);
+    }
     return terminator.has(kIsIndirectJump) && insts.size() <= kMaxDispatch;
   }
 

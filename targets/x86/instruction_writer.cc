@@ -5,6 +5,7 @@
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/MathExtras.h"
 #include "targets/x86/output/specifier.h"
+#include "targets/x86/select/asm_constraints.h"
 
 namespace dagd::x86 {
 namespace {
@@ -171,7 +172,8 @@ void InstructionWriter::WriteTlsCall(const Inst& inst) {
   Add({.kind = OperandKind::kSymbol, .specifier = kPlt, .index = static_cast<uint32_t>(inst.imm)});
 }
 
-void InstructionWriter::WriteInlineAsm(const InlineAsm& code, std::span<const uint32_t> labels) {
+void InstructionWriter::WriteInlineAsm(const Inst& inst, std::span<const uint32_t> labels) {
+  const InlineAsm& code = info_.inline_asms[inst.imm];
   // It is pushed twice to keep the stack aligned.
   const int rbp_pushes = code.clobbers_rbp && frame_.has_frame_pointer ? 2 : 0;
   for (int i = 0; i < rbp_pushes; ++i) Simple(X86::PUSH64r, kNoReg, {kRbp});
@@ -182,6 +184,11 @@ void InstructionWriter::WriteInlineAsm(const InlineAsm& code, std::span<const ui
     listing_.text.append(code.text, written, position - written);
     listing_.text += llvm::formatv(code.intel_syntax ? "[{0} + {1}]" : "{1}(%{0})",
                                    base == kRbp ? "rbp" : "rsp", offset);
+    written = position;
+  }
+  for (const auto& [position, operand, width] : code.allocated_operands) {
+    listing_.text.append(code.text, written, position - written);
+    listing_.text += RegisterName(operand == kDefOperand ? inst.def : inst.uses[operand], width);
     written = position;
   }
   listing_.text.append(code.text, written);
@@ -215,7 +222,7 @@ void InstructionWriter::Write(const Inst& inst, std::span<const uint32_t> labels
     case kProbeDownTo:
       return ProbeDownTo(inst.uses[0]);
     case kInlineAsm:
-      return WriteInlineAsm(info_.inline_asms[inst.imm], labels);
+      return WriteInlineAsm(inst, labels);
     case kTailCall: {
       Inst jump = inst;
       jump.opcode = inst.location.specifier == kGotPcRel ? X86::JMP64m : X86::JMP_4;

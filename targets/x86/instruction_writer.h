@@ -50,7 +50,7 @@ class InstructionWriter {
   void WriteReal(const Inst& inst);
   void WriteMove(const Inst& inst);
   void WriteTlsCall(const Inst& inst);
-  void WriteInlineAsm(const InlineAsm& code, std::span<const uint32_t> labels);
+  void WriteInlineAsm(const Inst& inst, std::span<const uint32_t> labels);
   void ProbeDownTo(Reg bottom);
   void AllocateFrame();
   void AdjustStack(int64_t bytes);

@@ -40,9 +40,9 @@ class Planner {
     for (PlannedOperand& operand : plan_.operands) {
       if (operand.source.tied_to == kNone) Choose(operand);
     }
-    std::ranges::stable_sort(requests_, {}, [](const Request& request) {
+    std::ranges::sort(requests_, {}, [](const Request& request) {
       return std::tuple(request.has_way_out, std::popcount(request.allowed),
-                        !(request.reads && request.writes));
+                        !(request.reads && request.writes), request.operand, request.piece);
     });
     for (const Request& request : requests_) Grant(request);
     for (PlannedOperand& operand : plan_.operands) {
@@ -82,8 +82,8 @@ class Planner {
   }
 
   void AddOperand(const AsmOperand& source, std::span<const NodeId> results) {
-    PlannedOperand& operand = plan_.operands.emplace_back(
-        PlannedOperand{source, AsmConstraint(function_.string(source.codes))});
+    PlannedOperand& operand = plan_.operands.emplace_back(PlannedOperand{
+        .source = source, .constraint = AsmConstraint(function_.string(source.codes))});
     foreign_taken_.insert(operand.constraint.foreign);
     if (source.role == AsmRole::kLabel) return;
     if (source.tied_to != kNone) plan_.operands.at(source.tied_to).is_tied = true;

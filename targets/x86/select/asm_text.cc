@@ -108,6 +108,14 @@ class Substitution {
     return VectorSlot(asked == StringRef::npos ? place.bytes : 16U << asked);
   }
 
+  void PrintName(const AsmPlace& place, Slot width) {
+    if (place.operand == kNone) {
+      out_ += RegisterName(place.reg, width);
+    } else {
+      code_.allocated_operands.push_back({out_.size(), place.operand, width});
+    }
+  }
+
   bool PrintRegister(const AsmPlace& place, char modifier) {
     if (modifier == 'a') {
       PrintMemory({.reg = place.reg}, kPlain);
@@ -115,7 +123,7 @@ class Substitution {
     }
     if (!intel_ && modifier != 'V') out_ += modifier == 'A' ? "*%" : "%";
     if (IsVectorRegister(place.reg)) {
-      out_ += RegisterName(place.reg, VectorSlotFor(place, modifier));
+      PrintName(place, VectorSlotFor(place, modifier));
       return IsOneOf(modifier, " xtgV");
     }
     if (modifier == 'h') {
@@ -124,8 +132,7 @@ class Substitution {
     }
     constexpr std::array kSlots = {Slot::kR8, Slot::kR16, Slot::kR32, Slot::kR64, Slot::kR64};
     const size_t asked = StringRef("bwkqV").find(modifier);
-    out_ +=
-        RegisterName(place.reg, kSlots[asked == StringRef::npos ? SizeIndex(place.bytes) : asked]);
+    PrintName(place, kSlots[asked == StringRef::npos ? SizeIndex(place.bytes) : asked]);
     return IsOneOf(modifier, " bwkqVAcP");
   }
 

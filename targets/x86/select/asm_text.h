@@ -21,7 +21,8 @@ struct AsmPlace {
   Anchor anchor = Anchor::kNothing;
   uint32_t index = 0;  // The anchor's.
   uint8_t segment = 0;
-  std::string name;  // Of a register that the allocator does not know.
+  uint32_t operand = kNone;  // Of the instruction, if the allocator picks the register instead.
+  std::string name;          // Of a register that the allocator does not know.
 };
 
 // Appends `text`, in the IR's notation, to `code`, whose syntax is set.

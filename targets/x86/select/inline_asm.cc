@@ -1,5 +1,5 @@
-// Inline asm. Its operands get physical registers here, so that the allocator sees it much as it
-// sees a call.
+// Inline asm. What has the shape of an instruction is allocated like one. The operands of any other
+// get physical registers here, so that the allocator sees it much as it sees a call.
 
 #include <algorithm>
 #include <bit>
@@ -28,6 +28,7 @@ class AsmSelector {
   }
 
   void SelectStatement() {
+    if (IsLikeAnInstruction()) return SelectLikeAnInstruction();
     for (PlannedOperand& operand : plan_.operands) {
       if (operand.place.kind == Kind::kMemory && !operand.is_output()) StoreInput(operand);
     }
@@ -51,14 +52,9 @@ class AsmSelector {
       read |= MaskOf(physical);
     }
 
-    FunctionInfo& info = *s_.info_;
-    info.has_calls |= (signature_.flags & kAsmAlignsStack) != 0;
-    info.asm_needs_rbp |= ((read | written | (is_goto_ ? plan_.clobbers : 0)) & MaskOf(kRbp)) != 0;
-    Inst& inst = s_.AppendPseudo(kInlineAsm);
-    inst.imm = static_cast<int64_t>(info.inline_asms.size());
-    inst.fixed_uses = read;
-    inst.clobbers = written | plan_.clobbers;
-    info.inline_asms.push_back(Text());
+    s_.info_->asm_needs_rbp |=
+        ((read | written | (is_goto_ ? plan_.clobbers : 0)) & MaskOf(kRbp)) != 0;
+    AppendStatement({.fixed_uses = read, .clobbers = written | plan_.clobbers});
     if (!is_goto_) TakeResults();
   }
 
@@ -90,6 +86,65 @@ class AsmSelector {
  private:
   static bool IsAtHome(Reg physical, Type type) {
     return IsVectorRegister(physical) == IsVectorClass(type);
+  }
+
+  void AppendStatement(Inst inst) {
+    FunctionInfo& info = *s_.info_;
+    info.has_calls |= (signature_.flags & kAsmAlignsStack) != 0;
+    inst.opcode = kInlineAsm;
+    inst.imm = static_cast<int64_t>(info.inline_asms.size());
+    s_.Append(inst);
+    info.inline_asms.push_back(Text());
+  }
+
+  bool TakesAnyRegister(const PlannedOperand& operand) const {
+    if (operand.place.kind != Kind::kRegister || operand.source.indirect ||
+        operand.pieces.size() != 1) {
+      return false;
+    }
+    const AsmPiece& piece = operand.pieces[0];
+    if (operand.source.tied_to != kNone) {
+      const PlannedOperand& output = plan_.operands[operand.source.tied_to];
+      return !output.source.early_clobber && output.pieces[0].type == piece.type;
+    }
+    const RegMask bank = BankMask(IsVectorClass(piece.type) ? kVectorBank : kGeneralBank);
+    const RegMask allowed = operand.constraint.registers | MaskOf(kRbp) | MaskOf(kRsp);
+    return piece.type != kI1 && IsAtHome(piece.reg, piece.type) && (allowed & bank) == bank;
+  }
+
+  bool IsLikeAnInstruction() const {
+    const llvm::StringRef text = s_.function().string(signature_.asm_text);
+    if (is_goto_ || plan_.clobbers != 0 || text.contains(":h}") || text.contains(":a}"))
+      return false;
+    uint32_t outputs = 0;
+    uint32_t inputs = 0;
+    for (const PlannedOperand& operand : plan_.operands) {
+      if (operand.place.kind == Kind::kImmediate) continue;
+      if (!TakesAnyRegister(operand)) return false;
+      ++(operand.is_output() ? outputs : inputs);
+    }
+    return outputs <= 1 && inputs <= Inst::kSources;
+  }
+
+  void SelectLikeAnInstruction() {
+    Inst inst;
+    uint32_t next_use = 0;
+    for (PlannedOperand& operand : plan_.operands) {
+      if (operand.place.kind == Kind::kImmediate) continue;
+      const AsmPiece& piece = operand.pieces[0];
+      if (operand.is_output()) {
+        operand.place.operand = kDefOperand;
+        inst.def = s_.NewRegister(s_.RegisterFor(piece.type));
+        if (operand.source.early_clobber) inst.flags |= kLateUses;
+        if (operand.is_tied) inst.flags |= kTied;
+        next_use = operand.is_tied ? 1 : 0;
+        Deliver(operand, piece, inst.def);
+      } else {
+        operand.place.operand = operand.source.tied_to != kNone ? 0 : next_use++;
+        inst.uses[operand.place.operand] = s_.R(piece.value);
+      }
+    }
+    AppendStatement(inst);
   }
 
   Reg Cross(bool from_vector, Type type, Reg value) {

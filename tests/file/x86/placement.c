@@ -42,3 +42,18 @@ unsigned long constant_leaves_the_loop(const unsigned char* p, long n) {
   for (long i = 0; i < n; ++i) hash = (hash ^ p[i]) * 0x100000001b3;
   return hash;
 }
+
+// CHECK-LABEL: each_handler_dispatches:
+// CHECK-COUNT-3: jmp {{qword|r}}
+long each_handler_dispatches(const unsigned char* code, long x) {
+  static const void* const kHandlers[] = {&&stop, &&triple, &&halve};
+  goto* kHandlers[*code++];
+triple:
+  x *= 3;
+  goto* kHandlers[*code++];
+halve:
+  x >>= 1;
+  goto* kHandlers[*code++];
+stop:
+  return x;
+}

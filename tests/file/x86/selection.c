@@ -70,3 +70,12 @@ void bit_test_switch(int c) {
 // CHECK-NOT: push
 // CHECK: jmp sink
 void tail_call(long x) { sink(x + 1); }
+
+// CHECK-LABEL: asm_takes_values_where_they_are:
+// CHECK: mix xmm0, xmm2, xmm1
+// CHECK-NOT: mov
+// CHECK: ret
+double asm_takes_values_where_they_are(double a, double b, double c) {
+  __asm__("# mix %V0, %V1, %V2" : "+x"(a) : "x"(c), "x"(b));
+  return a;
+}
