@@ -107,6 +107,7 @@ def main() -> None:
         prefix = scratch / "root/usr"
         install([Path(file) for file in files], prefix)
         version = read_usage(prefix / "bin/dagd").version
+        (prefix.parent / "DEBIAN").mkdir()  # Tells dpkg-shlibdeps where the package starts.
         depends = dependencies(prefix / "bin/dagd", scratch)
         pack_deb(prefix.parent, version, depends, deb)
         pack_tarball(prefix.rename(scratch / f"dagd-{version}"), depends, tarball)

@@ -45,7 +45,7 @@ def bash_completion(usage: Usage) -> str:
         cases += [(f"{command}:{o.name}=*", o.choices) for o in options if o.choices]
         cases += [(f"{command}:-*=*", []), (f"{command}:-*", [o.spelling for o in options])]
     cases.append((":*", commands))
-    lines = [f"    {pattern}) choices={shlex.quote(' '.join(words))} ;;" for pattern, words in cases]
+    lines = [f"    {case}) choices={shlex.quote(' '.join(words))} ;;" for case, words in cases]
     return BASH.format(name=usage.name, commands=" ".join(commands), cases="\n".join(lines))
 
 

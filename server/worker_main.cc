@@ -127,7 +127,7 @@ std::string DoStep(const worker::Request& request, std::string attachment, worke
   } else if (request.step() == worker::Request::RUN) {
     session->Run(request, reply);
   } else {
-    output = session->Assemble(request);
+    output = session->Assemble(request, reply);
   }
   session->ReportTimes(reply);
   return output;

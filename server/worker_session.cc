@@ -1,5 +1,6 @@
 #include "server/worker_session.h"
 
+#include <map>
 #include <utility>
 
 #include "server/convert.h"
@@ -71,7 +72,7 @@ void WorkerSession::Run(const worker::Request& request, worker::Reply& reply) {
   }
 }
 
-std::string WorkerSession::Assemble(const worker::Request& request) {
+std::string WorkerSession::Assemble(const worker::Request& request, worker::Reply& reply) {
   current_function_ = CrashNote::kNoFunction;
   std::vector<CompiledFunction> functions(slots_.size());
   for (uint32_t index = 0; index < slots_.size(); ++index) {
@@ -87,7 +88,16 @@ std::string WorkerSession::Assemble(const worker::Request& request) {
   std::vector<CompiledFunction> wanted;
   wanted.reserve(request.indices_size());
   for (const uint32_t index : request.indices()) wanted.push_back(functions[index]);
-  return compiler_.Assemble(wanted, request.whole_module());
+  std::string output = compiler_.Assemble(wanted, request.whole_module());
+  constexpr int kMaxWarningsOfAKind = 100;  // All have to fit into one message.
+  std::map<std::string, int> counts;
+  for (const Warning& warning : compiler_.warnings()) {
+    if (++counts[warning.kind] > kMaxWarningsOfAKind) continue;
+    v1::Warning& sent = *reply.add_warnings();
+    sent.set_kind(warning.kind);
+    *sent.mutable_diagnostic() = MakeDiagnostic(warning.message, warning.function);
+  }
+  return output;
 }
 
 void WorkerSession::ReportTimes(worker::Reply& reply) const {

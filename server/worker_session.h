@@ -21,7 +21,7 @@ class WorkerSession {
   void ListFunctions(worker::Reply& reply);
   void Build(const worker::Request& request, worker::Reply& reply);
   void Run(const worker::Request& request, worker::Reply& reply);
-  std::string Assemble(const worker::Request& request);
+  std::string Assemble(const worker::Request& request, worker::Reply& reply);
   void ReportTimes(worker::Reply& reply) const;
 
   CrashNote DescribeCrash() const { return {current_function_, compiler_.is_reading()}; }

@@ -92,6 +92,7 @@ class ModuleCompiler::Impl {
   }
 
   const std::vector<std::string>& names() const { return names_; }
+  const std::vector<Warning>& warnings() const { return warnings_; }
   bool is_reading() const { return is_reading_; }
   const StageTimes& times() const { return clock_.times(); }
 
@@ -342,6 +343,8 @@ std::string ModuleCompiler::Assemble(std::span<const CompiledFunction> functions
                                      bool whole_module) {
   return Within("", [&] { return impl_->Assemble(functions, whole_module); });
 }
+
+std::span<const Warning> ModuleCompiler::warnings() const { return impl_->warnings(); }
 
 bool ModuleCompiler::is_reading() const { return impl_->is_reading(); }
 

@@ -16,6 +16,7 @@
 #include "dagcore/support/options.h"
 #include "dagcore/support/stage.h"
 #include "dagcore/support/view.h"
+#include "dagcore/support/warning.h"
 
 namespace dagd {
 
@@ -75,6 +76,9 @@ class ModuleCompiler {
   // The output file, from functions in module order that any worker may have compiled. Unless
   // `whole_module`, it holds only those functions and refers to the rest.
   std::string Assemble(std::span<const CompiledFunction> functions, bool whole_module);
+
+  // Those of the last Assemble().
+  std::span<const Warning> warnings() const;
 
   // For a crash handler: LLVM's reader is at work, so the fault lies in the input.
   bool is_reading() const;

@@ -154,7 +154,8 @@ class LauncherTest(Case):
             self.succeeds(self.cc("-g", f"-gz={kind}", "-c", "many.c"))
             details = self.succeeds(self.here("readelf", "-tW", "many.o"))
             self.assertIn(kind.upper().encode(), details)
-            self.assertIn(b"a_long_name_49", self.succeeds(self.here("llvm-dwarfdump-22", "many.o")))
+            entries = self.succeeds(self.here("llvm-dwarfdump-22", "many.o"))
+            self.assertIn(b"a_long_name_49", entries)
 
     def test_only_functions_whose_addresses_do_not_matter_are_folded(self):
         self.write("fold.c", """

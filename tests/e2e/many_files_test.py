@@ -19,8 +19,8 @@ class ManyFilesTest(Case):
         listing = self.folder / "list"
         listing.write_text("\n".join(f'"{path}"' for path in self.inputs[1:]))
         out = self.folder / "out"
-        result = self.daemon.dagc("emit", *OBJECT, self.inputs[0], f"@{listing}", "-output-dir", out)
-        self.fails(result, 0, "^$")
+        files = [self.inputs[0], f"@{listing}"]
+        self.fails(self.daemon.dagc("emit", *OBJECT, *files, f"--output-dir={out}"), 0, "^$")
         for path in self.inputs:
             alone = self.output("emit", *OBJECT, path, "-o", "-")
             self.assertEqual((out / f"{path.stem}.o").read_bytes(), alone)

@@ -107,7 +107,8 @@ def run_rounds(folder: Path, scope: str, build_type: str, rounds: list[str]) -> 
     with Daemon("--max-memory=4G") as daemon:
         for name in rounds:
             # The debug info names the folder, so the warm build has to be where the cold one was.
-            build = Build(folder / ("clang" if name == "clang" else "dagc"), scope, build_type, daemon)
+            place = folder / ("clang" if name == "clang" else "dagc")
+            build = Build(place, scope, build_type, daemon)
             build.measure(name)
             if name == "cold":
                 build.run_programs()
