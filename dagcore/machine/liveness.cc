@@ -207,9 +207,15 @@ void Liveness::Relate(uint32_t a, uint32_t b) {
 }
 
 void Liveness::MergeCopies(bool merge) {
-  std::ranges::sort(phi_affinities_, [](const Affinity& x, const Affinity& y) {
-    return std::tie(y.frequency, x.a, x.b) < std::tie(x.frequency, y.a, y.b);
-  });
+  // Hottest first, but a stretch of the function at a time: a merge moves all later segments.
+  constexpr size_t kStretch = 4096;
+  for (std::span rest(phi_affinities_); !rest.empty();) {
+    const std::span stretch = rest.first(std::min(rest.size(), kStretch));
+    std::ranges::sort(stretch, [](const Affinity& x, const Affinity& y) {
+      return std::tie(y.frequency, x.a, x.b) < std::tie(x.frequency, y.a, y.b);
+    });
+    rest = rest.subspan(stretch.size());
+  }
   if (merge) {
     for (const Affinity& affinity : phi_affinities_) {
       if (Merge(affinity.a, affinity.b)) variables[Find(affinity.a)].spans_blocks = true;
