@@ -146,6 +146,16 @@ absl::Status Verdict(int exit_status, const MemoryFile& errors) {
 
 }  // namespace
 
+std::optional<fs::path> ClangResult::FindHeader(const fs::path& file) const {
+  if (headers.contains(file)) return file;
+  for (const fs::path& header : headers) {
+    std::error_code ignored;
+    if (header.filename() == file.filename() && fs::equivalent(header, file, ignored))
+      return header;
+  }
+  return std::nullopt;
+}
+
 ClangRunner::ClangRunner(std::string clang)
     : clang_(clang.empty() ? SystemClang() : std::move(clang)), thread_([this] { Serve(); }) {}
 
@@ -202,10 +212,11 @@ ClangResult ClangRunner::Compile(const ClangJob& job) {
                          "-working-directory=" + command->directory.string()};
   Append(arguments, flags.kept);
   Append(arguments, shown);
-  Append(arguments,
-         {"-c", "-emit-llvm", "-gline-tables-only", "-o", "-", "-fintegrated-cc1",
-          "-fno-crash-diagnostics", "-fno-caret-diagnostics", "-ferror-limit=5", "-Wno-everything",
-          "-Xclang", "-header-include-file", "-Xclang", headers.path()});
+  Append(arguments, {"-c", "-emit-llvm", "-gline-tables-only", "-o", "-", "-fintegrated-cc1"});
+  Append(arguments, {"-fno-crash-diagnostics", "-fno-caret-diagnostics", "-ferror-limit=5",
+                     "-Wno-everything"});
+  Append(arguments, {"-Xclang", "-sys-header-deps", "-Xclang", "-header-include-file", "-Xclang",
+                     headers.path()});
   // Nothing in a header alone calls its inline functions. In C++ the word has other uses too.
   if (!LanguageOfSource(job.file) && language == Language::kC) {
     arguments.emplace_back("-Dinline=inline __attribute__((used))");

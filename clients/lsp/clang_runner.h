@@ -30,6 +30,9 @@ struct ClangResult {
   int opt_level = 0;
   bool position_independent = true;
   std::string description;  // Such as "-O2 -march=x86-64-v3".
+
+  // The path by which clang included `file`; with symbolic links it may be another.
+  std::optional<std::filesystem::path> FindHeader(const std::filesystem::path& file) const;
 };
 
 struct ClangJob {

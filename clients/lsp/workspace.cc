@@ -265,7 +265,7 @@ Workspace::Document& Workspace::UnitOf(Document& document) {
   Document* unit = &document;
   if (!document.file.language || LanguageOfSource(document.file.path)) return *unit;
   for (auto& [uri, other] : documents_) {
-    const bool includes_it = other.build && other.build->headers.contains(document.file.path);
+    const bool includes_it = other.build && other.build->FindHeader(document.file.path);
     if (includes_it && LanguageOfSource(other.file.path) &&
         (unit == &document || other.revision > unit->revision)) {
       unit = &other;
@@ -351,6 +351,13 @@ bool Workspace::IsUpToDate() const {
   return !unit.file.language || (built_ == &unit && !building_ && unit.build->status.ok());
 }
 
+// The cursor's file, as its unit's line tables name it.
+std::filesystem::path Workspace::SourcePath() const {
+  const std::filesystem::path& path = cursor_->document->file.path;
+  if (cursor_->unit == cursor_->document) return path;
+  return cursor_->unit->build->FindHeader(path).value_or(path);
+}
+
 void Workspace::Watch() {
   if (!cursor_ || !IsUpToDate()) return;
   if (!cursor_->unit->in_daemon) {
@@ -361,7 +368,7 @@ void Workspace::Watch() {
   v1::DocumentRequest request;
   v1::FunctionSelector& selector = *request.mutable_watch()->add_functions();
   if (cursor_->document->file.language) {
-    selector.mutable_source()->set_file(AsUtf8(cursor_->document->file.path));
+    selector.mutable_source()->set_file(AsUtf8(SourcePath()));
     selector.mutable_source()->set_line(cursor_->position.line() + 1);
   } else {
     *selector.mutable_position() = cursor_->position;
@@ -390,7 +397,7 @@ void Workspace::ShowPreview(const v1::DocumentPreview& preview) {
     AddTitle(listing, preview, build ? build->description : target_.cpu);
   }
   AddLeftOut(listing);
-  AddCode(listing, preview, build ? cursor_->document->file.path : "");
+  AddCode(listing, preview, build ? SourcePath() : "");
   if (!found_none) last_code_ = listing;
   Show(std::move(listing));
 }

@@ -101,6 +101,7 @@ class Workspace final : DocumentSession::Listener {
   void SourcesChanged();
   void Build();
   bool IsUpToDate() const;
+  std::filesystem::path SourcePath() const;
   void Watch();
 
   void ShowPreview(const v1::DocumentPreview& preview);

@@ -93,6 +93,17 @@ class LspClangTest(Case):
         self.editor.move(self.source, (6, 0))
         self.assertNotIn("Left out", text_of(self.editor.preview("popcntq")))
 
+    def test_a_project_opened_through_a_link(self):
+        self.database("cc -O2 -isystem ../include -DKEY=77")
+        link = self.folder / "link"
+        link.symlink_to(self.project)
+        self.assertEqual(sources(self.show(link / "src/main.c", SOURCE, 3), "$77"), [[3]])
+        self.editor.open(link / "include/scale.h", HEADER.replace("1001", "2002"))
+        self.editor.move(link / "include/scale.h", (1, 0))
+        preview = self.editor.receive("dagd/preview", lambda it: it["uri"].endswith(".h"))
+        self.assertIn("# apply", text_of(preview))
+        self.assertEqual(sources(preview, "$2002"), [[1]])
+
     def test_a_header_alone(self):
         self.assertIn("$1001", text_of(self.show(self.header, HEADER, 1, "# scale")))
 
