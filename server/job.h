@@ -24,9 +24,9 @@ struct Job {
   std::optional<std::vector<uint32_t>> indices;
   bool wants_output = true;  // Else the file is assembled only to find faults.
   uint32_t max_workers = 1;
-  Cache* cache = nullptr;  // Null: read and write none.
+  Cache* cache = nullptr;    // Null: read and write none.
   bool checks_hits = false;  // Compiles them again, and fails unless the result is the same.
-  Digest task_key{};       // Of the build and the task; part of each cache key.
+  Digest task_key{};         // Of the build and the task; part of each cache key.
   absl::Duration time_limit = absl::InfiniteDuration();  // From when the first worker is free.
   Interruption interruption;                             // Called from several threads.
 };

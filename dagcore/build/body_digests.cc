@@ -98,8 +98,9 @@ class Scanner {
     const auto width = Get(cursor_.ReadVBR(llvm::bitc::CodeLenWidth));
     const uint64_t start = llvm::alignTo(cursor_.GetCurrentBitNo(), kWordBits) + kWordBits;
     if (!width || start > ir_.size() * 8) return false;
-    const uint64_t size = sizeof(uint32_t) * uint64_t{llvm::support::endian::read32le(
-                                                 ir_.data() + start / 8 - sizeof(uint32_t))};
+    const uint64_t size =
+        sizeof(uint32_t) *
+        uint64_t{llvm::support::endian::read32le(ir_.data() + start / 8 - sizeof(uint32_t))};
     if (start / 8 + size > ir_.size()) return false;
     if (!IsIgnoredBlock(id)) {
       AddNumbers(hash, {id, *width, size});

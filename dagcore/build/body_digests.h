@@ -12,8 +12,8 @@ namespace dagd {
 
 using BodyDigest = std::array<uint8_t, 32>;
 
-// For each of the definitions of `reader`, which has opened `ir`: a digest of the body's bits and of
-// all that is outside bodies. Empty for text, and for bitcode that is old or laid out unusually.
+// For each of the definitions of `reader`, which has opened `ir`: a digest of the body's bits and
+// of all that is outside bodies. Empty for text, and for bitcode that is old or laid out unusually.
 std::vector<BodyDigest> DigestBodies(std::string_view ir, const ModuleReader& reader);
 
 // Whether what was built of a definition, whose body has since been dropped, depends on no other

@@ -223,9 +223,16 @@ void Checker::Finish(Check check) {
 std::vector<Fault> Checker::Faults() const {
   std::vector<Fault> faults;
   for (const absl::Status& status : binary_faults_) faults.push_back({.status = status});
-  // All that use a faulty item fail with it. It is enough to say so once, and best in its own words.
+  // All that use a faulty item fail with it. It is enough to say so once, and best in its own
+  // words.
   absl::flat_hash_map<const IrItem*, const Fault*> by_item;
+  const auto general = faults_.find(ItemRef());
   for (const auto& [root, fault] : faults_) {
+    // Such as an unknown target, which each function would otherwise have at its name.
+    if (root != nullptr && general != faults_.end() && fault.status == general->second.status &&
+        DiagnosticOf(fault.status).line() == 0) {
+      continue;
+    }
     const Fault*& chosen = by_item[fault.spot.item.get()];
     const auto own = faults_.find(fault.spot.item);
     if (own != faults_.end() && own->second.spot.item == fault.spot.item) {

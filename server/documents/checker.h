@@ -14,8 +14,8 @@
 #include "absl/status/statusor.h"
 #include "server/blob.h"
 #include "server/documents/ir_text.h"
-#include "server/job.h"
 #include "server/documents/slice.h"
+#include "server/job.h"
 
 namespace dagd {
 

@@ -19,7 +19,8 @@ constexpr size_t kMaxShownFunctions = 2 * kMaxWatchedFunctions;
 constexpr size_t kMaxProblems = 1000;
 
 bool IsUtf8OrAscii(std::string_view content) {
-  return !IsBitcode(content) && !content.starts_with("\xFF\xFE") && !content.starts_with("\xFE\xFF");
+  return !IsBitcode(content) && !content.starts_with("\xFF\xFE") &&
+         !content.starts_with("\xFE\xFF");
 }
 
 Place FromProto(const v1::TextPosition& position) {

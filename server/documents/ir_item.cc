@@ -40,7 +40,15 @@ class Splitter {
   }
 
  private:
-  enum class Part : uint8_t { kResult, kParameters, kAttributes, kExtras, kData, kBody, kAfterBody };
+  enum class Part : uint8_t {
+    kResult,
+    kParameters,
+    kAttributes,
+    kExtras,
+    kData,
+    kBody,
+    kAfterBody
+  };
 
   void Begin(const Token& first, IrItem::Kind kind) {
     Finish(lexer_.OffsetOf(first));

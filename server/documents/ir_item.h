@@ -8,11 +8,11 @@
 
 namespace dagd {
 
-// A function, a global, a type, an attribute group, a metadata node or the like, with the blanks and
-// comments that follow it.
+// A function, a global, a type, an attribute group, a metadata node or the like, with the blanks
+// and comments that follow it.
 struct IrItem {
   enum Kind : uint8_t {
-    kLoose,  // What precedes the first item, or follows a function and starts no item.
+    kLoose,    // What precedes the first item, or follows a function and starts no item.
     kSetting,  // The target, the source file's name or module asm.
     kDefinition,
     kDeclaration,

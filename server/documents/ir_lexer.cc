@@ -104,7 +104,8 @@ std::string CanonicalName(std::string_view spelling) {
     uint8_t byte = rest.front();
     if (rest.starts_with("\\\\")) {
       rest = rest.drop_front();
-    } else if (byte == '\\' && rest.size() > 2 && llvm::tryGetHexFromNibbles(rest[1], rest[2], byte)) {
+    } else if (byte == '\\' && rest.size() > 2 &&
+               llvm::tryGetHexFromNibbles(rest[1], rest[2], byte)) {
       rest = rest.drop_front(2);
     }
     name += static_cast<char>(byte);

@@ -49,7 +49,8 @@ IrText::Change IrText::ReplaceAll(std::string_view content) {
   for (; Next(first) != last && content.starts_with(At(first)->text); first = Next(first)) {
     content.remove_prefix(At(first)->text.size());
   }
-  for (; Next(first) != last && content.ends_with(At(Previous(last))->text); last = Previous(last)) {
+  for (; Next(first) != last && content.ends_with(At(Previous(last))->text);
+       last = Previous(last)) {
     content.remove_suffix(At(Previous(last))->text.size());
   }
   return Splice(first, last, std::string(content));

@@ -1,4 +1,5 @@
-// A .ll file that is being edited, kept as its items. An edit costs as much as the items it touches.
+// A .ll file that is being edited, kept as its items. An edit costs as much as the items it
+// touches.
 #pragma once
 
 #include <compare>

@@ -95,8 +95,8 @@ TEST(IrText, CountsUtf16AndStopsAtTheEndOfALine) {
 
 TEST(IrText, RandomEditsGiveTheItemsOfAFreshText) {
   constexpr std::array<std::string_view, 22> kPieces = {
-      "",  "\n", "\"", "/*",      "*/",      ";",    "}",       "{",    "\n}\n",  "=",   " ",
-      "x", ":",  "@a", "define ", "declare", "type", "%t = ",   "!1 =", "target", "asm", "module "};
+      "",  "\n", "\"", "/*",      "*/",      ";",    "}",     "{",    "\n}\n",  "=",   " ",
+      "x", ":",  "@a", "define ", "declare", "type", "%t = ", "!1 =", "target", "asm", "module "};
   std::mt19937 random(1);
   for (int round = 0; round < 40; ++round) {
     std::string expected;
@@ -126,9 +126,9 @@ TEST(Slice, HoldsWhatTheFunctionRefersToAndNoMore) {
   IrText text(false);
   text.ReplaceAll(kModule);
   const Slice slice = Slice::Of(text, text.Named("@used"));
-  for (const char* wanted :
-       {"target triple", "%\"inner type\" =", "$used =", "c\"define;\"", "#1 = ", "!1 = ",
-        "@callee(i32 %x) #1 { unreachable }", "@far() { unreachable }", "!llvm.dbg.cu = !{!0}\n"}) {
+  for (const char* wanted : {"target triple", "%\"inner type\" =", "$used =", "c\"define;\"",
+                             "#1 = ", "!1 = ", "@callee(i32 %x) #1 { unreachable }",
+                             "@far() { unreachable }", "!llvm.dbg.cu = !{!0}\n"}) {
     EXPECT_THAT(slice.text(), HasSubstr(wanted));
   }
   for (const char* unwanted : {"unused", "@never", "#2", "ret i32 %x", "!7", "!8", "!9"}) {

@@ -95,7 +95,8 @@ void DocumentSession::Work() {
     if (RunQuickCheck()) continue;
     const absl::Time next_check = StartSlowCheck(is_draining);
     const absl::MutexLock lock(&mutex_);
-    if (is_draining && queue_.empty() && !slow_check_ && next_check == absl::InfiniteFuture()) break;
+    if (is_draining && queue_.empty() && !slow_check_ && next_check == absl::InfiniteFuture())
+      break;
     mutex_.AwaitWithDeadline(absl::Condition(&has_news), next_check);
     is_draining = is_draining_;
   }
@@ -272,8 +273,8 @@ void DocumentSession::PushDiagnostics() {
 absl::Status DocumentSession::Charge(Documents::iterator open) {
   if (open->second.document.has_too_many_items()) {
     Close(open);
-    return absl::ResourceExhaustedError(absl::StrCat(
-        "a document may have ", kMaxItems, " top-level items; the document is closed"));
+    return absl::ResourceExhaustedError(absl::StrCat("a document may have ", kMaxItems,
+                                                     " top-level items; the document is closed"));
   }
   const uint64_t bytes = open->first.size() + open->second.document.bytes();
   const auto more = static_cast<int64_t>(bytes - open->second.reserved_bytes);

@@ -168,7 +168,8 @@ class Slice::Builder {
     slice_.pieces_.push_back({part.item, start, part.code().size()});
     text += part.code();
     for (const auto& [begin, end] : part.blanks) {
-      std::replace_if(&text[start + begin], &text[start + end], [](char c) { return c != '\n'; }, ' ');
+      std::replace_if(
+          &text[start + begin], &text[start + end], [](char c) { return c != '\n'; }, ' ');
     }
     if (part.is_compile_unit) compile_units_ += '!' + std::string(PlainName(item.name)) + ',';
     if (item.kind == IrItem::kDefinition) {

@@ -57,7 +57,8 @@ def recompile_time(bench: Bench, module: Module) -> Row:
     with tempfile.TemporaryDirectory() as cache:
         with Daemon(f"--cache-dir={cache}") as daemon:
             _milliseconds(emit(daemon, first))
-            summary = json.loads(subprocess.check_output(emit(daemon, checked, "--json")))["summary"]
+            response = subprocess.check_output(emit(daemon, checked, "--json"))
+            summary = json.loads(response)["summary"]
             if summary["functions_compiled"] != 1:
                 raise Wrong(f"{summary['functions_compiled']} functions were compiled, not one")
             for path, other in zip(timed, with_global):

@@ -141,7 +141,8 @@ class DiagnosticsTest(DocumentCase):
         ]:
             session.edit(change(start, end, new))
             self.assertEqual(places(session.settle()[0]), [("first", *place)], new)
-            self.assertEqual(places([session.preview(name="first")["problem"]]), [("first", *place)])
+            problem = session.preview(name="first")["problem"]
+            self.assertEqual(places([problem]), [("first", *place)])
             self.assertIn("$42", code(session.preview(name="second")))
             session.replace(MODULE)
             self.assertEqual(session.settle()[0], [])
@@ -160,6 +161,12 @@ class DiagnosticsTest(DocumentCase):
         self.assertIn("$15", code(session.preview(name="first")))
         session.edit(change((0, 0), (1, 0), ""))
         self.assertEqual(places(session.settle()[0]), [("second", 6, 26)])
+
+    def test_a_fault_of_the_whole_module_is_reported_once(self):
+        session = self.open()
+        session.edit(change((0, 0), (0, 0), 'target triple = "mips"\n'))
+        (problem,) = session.settle()[0]
+        self.assertIn("mips", problem["diagnostic"]["message"])
 
     def test_each_unsupported_function_is_named(self):
         text = many_functions(600)

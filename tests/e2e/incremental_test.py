@@ -71,7 +71,8 @@ class InFlightTest(CacheCase):
         source.write_text("\n".join(stores(50_000)))
         builds = []
         for number in range(count):
-            builds.append(subprocess.Popen(daemon.command("emit", source, "-o", f"{source}{number}")))
+            command = daemon.command("emit", source, "-o", f"{source}{number}")
+            builds.append(subprocess.Popen(command))
             self.addCleanup(builds[-1].wait)
             wait_until(lambda: daemon.json("stats")["requests"] == str(len(builds)), "it arrives")
         return builds
@@ -101,8 +102,8 @@ class StoreTest(CacheCase):
         return response
 
     def query(self, sql, *parameters):
-        with contextlib.closing(sqlite3.connect(self.folder / "cache.sqlite")) as database, database:
-            return database.execute(sql, parameters).fetchall()
+        with contextlib.closing(sqlite3.connect(self.folder / "cache.sqlite")) as store, store:
+            return store.execute(sql, parameters).fetchall()
 
     def test_an_entry_under_another_key_is_a_miss(self):
         self.fill(GCD.read_bytes())

@@ -50,7 +50,8 @@ EDITS: dict[str, list[tuple[str, Rewrite]]] = {
     "signature": [
         (r"(\ndeclare (?:\w+ )*i(?:8|16|32) @\w+\(i(?:8|16|32) noundef)( inreg)?",
          _toggle(" inreg")),
-        (r"(\n(?:declare|define) )(dso_local )?(?=(?:i\d+|void|ptr) @\w+\()", _toggle("dso_local ")),
+        (r"(\n(?:declare|define) )(dso_local )?(?=(?:i\d+|void|ptr) @\w+\()",
+         _toggle("dso_local ")),
         (r"(\ndeclare [^\n]* @\w+\(i8 noundef )(?:sign|zero)ext", _one_of("signext", "zeroext")),
         (r"(\ndeclare (?:dso_local )?void @\w+\()(i64, )?(?=ptr)", _toggle("i64, ")),
     ],
@@ -105,8 +106,13 @@ def _position(text: str, offset: int) -> tuple[int, int]:
 
 
 def _comparable(preview: Message) -> Message:
-    """Without what depends on earlier previews: the hit and the numbers of labels."""
-    code: Message = json.loads(re.sub(r"(\.L|\$L)\d+", ".L", json.dumps(preview)))
+    """Without what depends on earlier previews: the hit and the names of labels."""
+    numbers: dict[str, int] = {}
+
+    def rename(label: re.Match[str]) -> str:
+        return f".L{numbers.setdefault(label[0], len(numbers))}"
+
+    code: Message = json.loads(re.sub(r"\.L\d\w*", rename, json.dumps(preview)))
     return code | {"cacheHit": False}
 
 
@@ -166,7 +172,8 @@ class Editor:
 
         functions = list(re.finditer(r"\ndefine (?!available_)[^@]*@([\w.$]+)\(", self.text))
         edited = [match for match in functions if match.start() < offset][-1:]
-        for name in dict.fromkeys(match[1] for match in [*edited, self.generator.choice(functions)]):
+        chosen = [*edited, self.generator.choice(functions)]
+        for name in dict.fromkeys(match[1] for match in chosen):
             preview = self.session.preview(name=name)["preview"]
             _expect(_comparable(preview) == _comparable(self._cold_preview(name)), f"@{name}")
         return True
