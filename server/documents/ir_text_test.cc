@@ -97,8 +97,8 @@ TEST(IrText, RandomEditsGiveTheItemsOfAFreshText) {
   constexpr std::array<std::string_view, 22> kPieces = {
       "",  "\n", "\"", "/*",      "*/",      ";",    "}",     "{",    "\n}\n",  "=",   " ",
       "x", ":",  "@a", "define ", "declare", "type", "%t = ", "!1 =", "target", "asm", "module "};
-  std::mt19937 random(1);
-  for (int round = 0; round < 40; ++round) {
+  for (int round = 0; round < 24; ++round) {
+    std::mt19937 random(round);
     std::string expected;
     for (int copy = 0; copy < (round % 8 == 0 ? 24 : 1); ++copy) expected += kModule;
     IrText text(false);

@@ -47,8 +47,9 @@ RunDocumentJob RunnerWith(Engine& engine, const v1::Options& options, Urgency ur
 
 template <typename Message>
 absl::Status Put(absl::StatusOr<Message> result, Message& field) {
-  if (result.ok()) field = *std::move(result);
-  return result.status();
+  if (!result.ok()) return result.status();
+  field = *std::move(result);
+  return absl::OkStatus();
 }
 
 absl::Status OverBudget(uint64_t limit) {
