@@ -94,6 +94,7 @@ void DocumentSession::Work() {
     FinishSlowCheck();
     PushDiagnostics();
     if (RunQuickCheck()) continue;
+    PushDiagnostics();  // The checks that were left may have been of functions that are gone.
     const absl::Time next_check = StartSlowCheck(is_draining);
     const absl::MutexLock lock(&mutex_);
     if (is_draining && queue_.empty() && !slow_check_ && next_check == absl::InfiniteFuture())

@@ -162,6 +162,14 @@ class DiagnosticsTest(DocumentCase):
         session.edit(change((0, 0), (1, 0), ""))
         self.assertEqual(places(session.settle()[0]), [("second", 6, 26)])
 
+    def test_an_edit_during_the_first_check(self):
+        with Session(self.daemon) as session:
+            for number in range(30):
+                session.name = f"{number}.ll"
+                session.open(f"define i32 @f() {{\n  ret i32 {number}\n}}\n")
+                session.edit(change((1, 10), (1, 10), "1"))
+                self.assertEqual(session.settle()[0], [])
+
     def test_a_fault_of_the_whole_module_is_reported_once(self):
         session = self.open()
         session.edit(change((0, 0), (0, 0), 'target triple = "mips"\n'))
