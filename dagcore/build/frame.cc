@@ -58,6 +58,8 @@ void Translator::BuildAlloca(const llvm::AllocaInst& alloca) {
     const NodeId count = dag_.Resize(Op::kZExt, Get(alloca.getArraySize()), kI64);
     const NodeId size = element == 1 ? count : dag_.BinaryImm(Op::kMul, count, element);
     Set(alloca, dag_.Make(Op::kAlloca, kPointer, {size}, 0, align_log2));
+    // A debugger can then find the object after its last use.
+    if (source_->hasOptNone()) GiveHome(alloca);
   } else if (!alloca.use_empty()) {
     const uint64_t count = llvm::cast<llvm::ConstantInt>(alloca.getArraySize())->getLimitedValue();
     Set(alloca, NewFrameObject(llvm::SaturatingMultiply(element, count), align_log2));

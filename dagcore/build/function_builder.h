@@ -38,7 +38,7 @@ class FunctionBuilder {
   // These two speak of the last function built, while its body is there. Runs are kept only for a
   // function with debug info, or where instructions are numbered.
   std::span<const InstructionRun> runs() const;
-  // kNone for a constant, an aggregate, and a value that has no node.
+  // kNone for a constant or an aggregate. For a dynamic alloca: its slot, if it is kept in one.
   NodeId NodeOf(const llvm::Value& value) const;
 
  private:

@@ -172,6 +172,9 @@ void Translator::NumberInstructions() {
 }
 
 NodeId Translator::NodeOf(const llvm::Value& value) const {
+  if (!homes_.empty() && llvm::isa<llvm::AllocaInst>(value) && homes_.contains(&value)) {
+    return llvm::cast<llvm::AllocaInst>(value).isStaticAlloca() ? kNone : homes_.lookup(&value);
+  }
   return value.getType()->isAggregateType() ? kNone : values_.lookup_or(&value, kNone);
 }
 

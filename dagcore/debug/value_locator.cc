@@ -196,6 +196,9 @@ ValueLocator::Result ValueLocator::WriteOperation(const TrackedValue& value) {
       return {};
     case Op::kFrameAddress:
       return PushFrameAddress(value.imm) ? Result{} : kImpossible;
+    case Op::kLoad:
+      if (!Push(value.a, Extension::kAny)) return kImpossible;
+      return {Form::kMemory, static_cast<uint8_t>(value.type.bytes())};
     case Op::kFreeze:
     case Op::kBitcast:
     case Op::kTrunc: {

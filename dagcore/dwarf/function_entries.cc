@@ -39,14 +39,22 @@ void FunctionEntries::FindVariables() {
   for (const LocatedRange& range : notes_->ranges) ++first_ranges_.at(range.variable + 1);
   for (size_t i = 1; i < first_ranges_.size(); ++i) first_ranges_[i] += first_ranges_[i - 1];
 
+  const auto is_nowhere = [&](const SourceVariable& variable) {
+    return first_ranges_[variable.pieces.begin] == first_ranges_[variable.pieces.end()];
+  };
+  std::vector<uint32_t> last_parameters(scopes_.size());
+  for (const SourceVariable& variable : sources.variables) {
+    uint32_t& last = last_parameters[variable.scope];
+    if (!is_nowhere(variable)) last = std::max(last, variable.node->getArg());
+  }
   variables_.clear();
   for (uint32_t index = 0; index < sources.variables.size(); ++index) {
     const SourceVariable& variable = sources.variables[index];
-    const bool is_inlined = sources.scopes[variable.scope].inlined_at != nullptr;
-    const bool is_nowhere =
-        first_ranges_[variable.pieces.begin] == first_ranges_[variable.pieces.end()];
-    // The abstract entry tells of an inlined variable well enough.
-    if (layout_->ranges(variable.scope).empty() || (is_inlined && is_nowhere)) continue;
+    // The abstract entry tells of an inlined variable well enough, but gdb lists those last.
+    const bool is_implied = sources.scopes[variable.scope].inlined_at != nullptr &&
+                            is_nowhere(variable) &&
+                            variable.node->getArg() - 1 >= last_parameters[variable.scope];
+    if (layout_->ranges(variable.scope).empty() || is_implied) continue;
     variables_.push_back(index);
     scopes_[variable.scope].is_needed = true;
   }

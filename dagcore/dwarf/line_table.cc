@@ -42,6 +42,14 @@ std::string Quoted(llvm::StringRef text) {
   return quoted + '"';
 }
 
+std::string PathOf(const llvm::DIFile& file, llvm::StringRef unit_directory) {
+  const llvm::StringRef directory =
+      file.getDirectory().empty() ? unit_directory : file.getDirectory();
+  const llvm::StringRef name = file.getFilename();
+  return directory.empty() || llvm::sys::path::is_absolute(name) ? name.str()
+                                                                 : (directory + "/" + name).str();
+}
+
 }  // namespace
 
 LineTable::LineTable(const llvm::DICompileUnit& unit, uint32_t version, DebugStyle style)
@@ -66,12 +74,14 @@ uint32_t LineTable::FileNumber(const llvm::Metadata* file) {
     InvalidDebugInfo("a file's name");
   }
   if (node.getFilename().empty() && !files_.empty()) return known->second = first_number_;
-  const auto [directory, is_new_directory] =
-      directory_numbers_.try_emplace(node.getDirectory(), directories_.size());
-  if (is_new_directory) directories_.push_back(node.getDirectory());
-  const auto [named, is_new_name] = numbers_by_name_.try_emplace(
-      {node.getFilename(), directory->second}, first_number_ + files_.size());
-  if (is_new_name) files_.push_back({&node, directory->second});
+  const auto [named, is_new_name] =
+      numbers_by_path_.try_emplace(PathOf(node, directories_[0]), first_number_ + files_.size());
+  if (is_new_name) {
+    const auto [directory, is_new_directory] =
+        directory_numbers_.try_emplace(node.getDirectory(), directories_.size());
+    if (is_new_directory) directories_.push_back(node.getDirectory());
+    files_.push_back({&node, directory->second});
+  }
   return known->second = named->second;
 }
 
@@ -226,8 +236,7 @@ std::string LineTable::FileDirectives() const {
       text += Quoted(directory) + ' ' + Quoted(name);
       if (has_checksums) text += " md5 0x" + file.node->getChecksum()->Value.str();
     } else {
-      const bool is_whole = directory.empty() || llvm::sys::path::is_absolute(name);
-      text += Quoted(is_whole ? name.str() : (directory + "/" + name).str());
+      text += Quoted(PathOf(*file.node, directories_[0]));
     }
     text += '\n';
   }

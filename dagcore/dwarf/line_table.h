@@ -42,7 +42,7 @@ class LineTable {
   std::vector<llvm::StringRef> directories_;
   llvm::DenseMap<llvm::StringRef, uint32_t> directory_numbers_;
   std::vector<File> files_;
-  llvm::DenseMap<std::pair<llvm::StringRef, uint32_t>, uint32_t> numbers_by_name_;
+  llvm::StringMap<uint32_t> numbers_by_path_;
   llvm::DenseMap<const llvm::Metadata*, uint32_t> numbers_;
   DebugBytes program_;
 };

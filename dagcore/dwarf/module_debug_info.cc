@@ -4,6 +4,7 @@
 #include <string>
 
 #include "dagcore/dwarf/function_entries.h"
+#include "dagcore/dwarf/phi_binder.h"
 #include "dagcore/dwarf/source_collector.h"
 #include "dagcore/support/error.h"
 #include "llvm/IR/Module.h"
@@ -163,6 +164,7 @@ struct ModuleDebugInfo::State {
   std::vector<FunctionSources> sources;
   std::vector<bool> is_described;
   dwarf::SourceCollector collector;
+  dwarf::PhiBinder phi_binder;
 };
 
 ModuleDebugInfo::ModuleDebugInfo(const ModuleReader& reader, DebugStyle style)
@@ -183,6 +185,7 @@ void ModuleDebugInfo::Describe(uint32_t index, const llvm::Function& source,
       const bool is_full = state_->style != DebugStyle::kDirectivesOnly &&
                            unit->getEmissionKind() == llvm::DICompileUnit::FullDebug;
       state_->collector.Collect(subprogram, builder, is_full, function, sources);
+      state_->phi_binder.Run(function, sources);
       uint32_t& request = function.header.has_debug_info = kNoteLines;
       if (is_full && subprogram.areAllCallsDescribed()) request |= kNoteCalls;
       if (is_full && VersionOf(state_->reader.module()) < 5) request |= kNoteForDwarf4;

@@ -33,6 +33,11 @@ const llvm::Function* CalleeOf(const llvm::Instruction& instruction) {
   return callee != nullptr && !callee->isIntrinsic() ? callee : nullptr;
 }
 
+bool IsKeptInSlot(const llvm::Value& value, const Node& node) {
+  const auto* alloca = dyn_cast<llvm::AllocaInst>(&value);
+  return alloca != nullptr && node.op == Op::kFrameAddress && !alloca->isStaticAlloca();
+}
+
 }  // namespace
 
 void SourceCollector::Collect(const llvm::DISubprogram& subprogram, const FunctionBuilder& builder,
@@ -143,6 +148,12 @@ void SourceCollector::ReadRecord(const llvm::DbgRecord& record, NodeId before) {
       }
       assignment.offset = fragment->OffsetInBits;
       assignment.size = fragment->SizeInBits;
+      // A debugger takes a long double whose padding is nowhere as optimized out.
+      const auto* single = dyn_cast_or_null<llvm::ValueAsMetadata>(value.getRawLocation());
+      if (assignment.size == kF80.bits() && single != nullptr &&
+          single->getType()->isX86_FP80Ty()) {
+        assignment.size = kF128.bits();
+      }
     }
   }
   if (value.isDbgAssign() && IsInFrame(value.getRawAddress())) {
@@ -204,7 +215,7 @@ bool SourceCollector::IsInFrame(const llvm::Metadata* location) const {
   }
   const Graph& graph = function_->graph;
   NodeId node = builder_->NodeOf(*wrapped->getValue());
-  if (node == kNone) return false;
+  if (node == kNone || IsKeptInSlot(*wrapped->getValue(), graph[node])) return false;
   if (graph[node].op == Op::kAdd && graph[graph.operand(node, 1)].op == Op::kConst) {
     node = graph.operand(node, 0);
   }
@@ -265,6 +276,13 @@ bool SourceCollector::AddOperand(const llvm::Value& value) {
     tracking.values.push_back({.kind = TrackedValue::Kind::kNode, .type = type, .a = node});
   }
   tracking.operands.push_back(tracked_[node]);
+  if (IsKeptInSlot(value, function_->graph[node])) {
+    tracking.operands.back() = tracking.values.size();
+    tracking.values.push_back({.kind = TrackedValue::Kind::kOperation,
+                               .op = Op::kLoad,
+                               .type = type,
+                               .a = tracked_[node]});
+  }
   sources_->operands.push_back({nullptr, type.bits()});
   return true;
 }

@@ -180,6 +180,8 @@ class FunctionWriter : FinalCode {
       if (next_ == kNone && !subtarget.is_naked) out_.Simple(X86::INT3);
     } else if (inst.has(kIsIndirectJump)) {
       out_.Write(inst);
+    } else if (IsStatementOfItsOwn(block)) {
+      out_.Jump(edges[0].target);
     } else {
       if (inst.has(kIsCall)) WriteCall(inst, edges[1].target);
       if (inst.opcode == kInlineAsm) {
@@ -189,6 +191,12 @@ class FunctionWriter : FinalCode {
       }
       GoTo(edges[0].target);
     }
+  }
+
+  // Unoptimized, a `break` or `goto` is a place to stop, even if it leads to the next block.
+  bool IsStatementOfItsOwn(BlockId block) const {
+    return code.blocks[block].insts.size == 1 && code.terminator(block).opcode == kJumpOpcode &&
+           is_unoptimized_;
   }
 
   // A short block that ends the function or jumps indirectly is repeated rather than jumped to.
@@ -249,6 +257,7 @@ class FunctionWriter : FinalCode {
   std::vector<BlockState> blocks_;
   std::vector<BlockSymbol> block_symbols_;
   BlockId next_ = kNone;
+  const bool is_unoptimized_ = FindAttribute(function.attributes, "optnone").has_value();
   bool cfa_is_set_up_ = false;
   bool saves_are_set_up_ = false;
 };

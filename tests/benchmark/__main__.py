@@ -10,7 +10,7 @@ import tempfile
 from pathlib import Path
 from typing import Callable, Iterator, Sequence
 
-from tests.benchmark import editing, incremental, plot, previews
+from tests.benchmark import debug_info, editing, incremental, plot, previews
 from tests.benchmark.corpus import PROGRAMS, Module, Store, Variant
 from tests.benchmark.measures import Bench, Refused, Wrong
 from tests.benchmark.shapes import SHAPES
@@ -44,7 +44,10 @@ OF_PROGRAMS = {
     "size": Measure("Code size, bytes", Bench.code_size),
     "recompile": Measure("Compile time with caches, ms", incremental.recompile_time),
     "previews": Measure("Previews", previews.measure),
+    "coverage": Measure("Variable coverage, percent of bytes in scope", debug_info.coverage),
+    "values": Measure("Values that gdb prints", debug_info.values, runs_program=True),
 }
+NEED_DEBUG_INFO = {"coverage", "values"}
 
 
 def _tabulate(title: str, modules: Sequence[Module], row: Callable[[Module], Row]) -> Table:
@@ -131,7 +134,10 @@ def _parse_arguments() -> argparse.Namespace:
     arguments = parser.parse_args()
     if arguments.measures is None:
         picked = arguments.programs or arguments.folder
-        arguments.measures = [m for m in (OF_PROGRAMS if picked else measures) if m != "check"]
+        left_out = {"check", *(() if arguments.debug_info else NEED_DEBUG_INFO)}
+        arguments.measures = [m for m in (OF_PROGRAMS if picked else measures) if m not in left_out]
+    if NEED_DEBUG_INFO & set(arguments.measures) and not (arguments.debug_info or arguments.folder):
+        parser.error("the measures coverage and values need -g")
     if arguments.repeats < 1:
         parser.error("--repeats must be above 0")
     if arguments.folder and not any(arguments.folder.glob("*.bc")):

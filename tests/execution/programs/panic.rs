@@ -1,5 +1,4 @@
 // With the standard library in the module: formatting, threads, and a panic that is caught.
-// BACK END: --strip-debug
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
