@@ -23,30 +23,28 @@ bool HasCode(llvm::StringRef line) {
   return !line.empty() && !line.ends_with(":") && !line.starts_with("#dbg_");
 }
 
-// LLVM numbers metadata and attribute groups in the order that it meets them in the module, which
-// is only partly read here. This leaves out attachments and groups, and other metadata's numbers.
+// Metadata and attribute groups are numbered across the module, which is only partly read here.
+// This leaves out attachments and groups, and the number or address that stands for other metadata.
 std::string WithoutNumberedParts(llvm::StringRef line) {
   std::string text;
   while (!line.empty()) {
-    const size_t next = line.find_first_of("\"#!");
-    text += line.take_front(next);
-    line = line.substr(next);
-    if (line.empty()) break;
-    if (line.front() == '"') {
-      const llvm::StringRef quoted = line.take_front(line.find('"', 1) + 1);
-      text += quoted.empty() ? line : quoted;
-      line = quoted.empty() ? "" : line.drop_front(quoted.size());
+    size_t size = 1;
+    if (line.starts_with(", !")) break;
+    if (line.starts_with(" !") && line.ends_with("{")) return text + " {";
+    if (line.consume_front(" #")) {
+      line = line.ltrim("-0123456789");
       continue;
     }
-    const bool is_attachment =
-        line.size() > 1 && line[0] == '!' && llvm::isAlpha(line[1]) && !line.starts_with("!DI");
-    if (is_attachment) line = line.split(' ').second;
-    if (is_attachment || line.starts_with("#")) {
-      text.resize(llvm::StringRef(text).rtrim(", ").size());
-    } else {
-      text += line.size() > 1 && llvm::isDigit(line[1]) ? "!{...}" : "!";
+    if (line.consume_front("metadata <0x") || line.consume_front("metadata !")) {
+      const llvm::StringRef rest = line.drop_while(llvm::isHexDigit);
+      const bool is_number = rest.size() != line.size() && rest.find_first_of(">,)") == 0;
+      text += is_number ? "metadata !{...}" : "metadata !";
+      if (is_number) line = rest.ltrim('>');
+      continue;
     }
-    line = line.substr(1).drop_while(llvm::isDigit);
+    if (line.front() == '"') size = std::min(line.find('"', 1), line.size()) + 1;
+    text += line.take_front(size);
+    line = line.substr(size);
   }
   return text;
 }
@@ -118,7 +116,12 @@ std::vector<uint32_t> IrLister::Quote(const llvm::Function& function, Preview& p
 }
 
 std::vector<uint32_t> IrLister::Print(const llvm::Function& function, Preview& preview) {
-  const std::string text = PrintAlone(function, slots_);
+  // Numbering the module, or the metadata that the function leads to, takes time of their size.
+  // Only the rare function that names an unnamed global needs it.
+  const llvm::Module nothing("", function.getContext());
+  llvm::ModuleSlotTracker local_slots(&nothing, /*ShouldInitializeAllMetadata=*/true);
+  std::string text = PrintAlone(function, local_slots);
+  if (llvm::StringRef(text).contains("<badref>")) text = PrintAlone(function, slots_);
   std::vector<uint32_t> lines;
   for (const llvm::StringRef line : llvm::split(llvm::StringRef(text).trim(), '\n')) {
     if (line.starts_with(";") || line.starts_with("    #dbg_")) continue;

@@ -104,7 +104,7 @@ class PreviewTest(Case):
 
     def assert_bytes_are_emitted(self, ir, *flags):
         path = self.folder / "a.o"
-        self.output("emit", "-filetype=obj", "--strip-debug", "-o", path, *flags, stdin=ir)
+        self.output("emit", "-filetype=obj", "-o", path, *flags, stdin=ir)
         code = previews.code_in_object(path)
         shown = self.preview(ir, *flags)
         self.assertEqual(shown.keys(), code.keys())
@@ -164,6 +164,28 @@ class PreviewTest(Case):
         texts = [[x["text"] for x in f["ir"][:2]] for f in self.preview(self.bitcode(ir)).values()]
         self.assertEqual(
             texts, [["define ptr @1() {", "  ret ptr @2"], ["define ptr @2() {", "  ret ptr @0"]]
+        )
+
+    def test_bitcode_is_printed_without_the_modules_numbers(self):
+        ir = b"""
+            define void @f(ptr %p) nounwind !x !0 {
+              call void @llvm.experimental.noalias.scope.decl(metadata !1)
+              call void @"g, !a #1"(ptr %p) cold, !x !0
+              ret void
+            }
+            declare void @"g, !a #1"(ptr)
+            !0 = distinct !{!0}
+            !1 = !{!2}
+            !2 = distinct !{!2, !0}"""
+        self.assertEqual(
+            [line["text"].strip() for line in self.preview(self.bitcode(ir))["f"]["ir"]],
+            [
+                "define void @f(ptr %p) {",
+                "call void @llvm.experimental.noalias.scope.decl(metadata !{...})",
+                'call void @"g, !a #1"(ptr %p)',
+                "ret void",
+                "}",
+            ],
         )
 
     def test_origins_of_what_selection_folds_or_the_parser_replaces(self):
