@@ -1,7 +1,9 @@
 """What the end-to-end tests share."""
 
+import contextlib
 import os
 import shutil
+import signal
 import subprocess
 import tempfile
 import unittest
@@ -36,6 +38,19 @@ def is_running(pid):
         return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] != "Z"
     except (FileNotFoundError, ProcessLookupError):
         return False
+
+
+@contextlib.contextmanager
+def paused_workers(daemon):
+    """Holds up whatever call gets one of the workers that are there now."""
+    pids = daemon.json("stats")["worker_pids"]
+    for pid in pids:
+        os.kill(pid, signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        for pid in filter(is_running, pids):
+            os.kill(pid, signal.SIGCONT)
 
 
 class Case(unittest.TestCase):

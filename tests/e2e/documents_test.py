@@ -4,7 +4,7 @@ import base64
 import subprocess
 
 from tests.benchmark.shapes import stores
-from tests.e2e.case import Case, many_functions
+from tests.e2e.case import GCD, Case, many_functions, paused_workers
 from tests.fuzz import edits
 from tests.harness.documents import Session, change
 from tests.harness.product import wait_until
@@ -192,14 +192,12 @@ class DiagnosticsTest(DocumentCase):
 class SchedulingTest(DocumentCase):
     def test_a_preview_does_not_wait_for_a_batch_build(self):
         daemon = self.start("--jobs=1")
-        session = self.open(daemon=daemon)
-        (self.folder / "slow.ll").write_text(SLOW_MODULE)
-        build = subprocess.Popen(daemon.command("emit", self.folder / "slow.ll", "-o", "/dev/null"))
-        self.addCleanup(build.wait)
-        self.addCleanup(build.kill)
-        wait_until(lambda: self.count("workers_busy", daemon) == 1, "the build has the worker")
-        self.assertIn("$42", code(session.preview(name="second")))
-        self.assertIsNone(build.poll())
+        with paused_workers(daemon):
+            build = subprocess.Popen(daemon.command("emit", GCD, "-o", self.folder / "gcd.s"))
+            wait_until(lambda: self.count("workers_busy", daemon) == 1, "the build has the worker")
+            self.assertIn("$42", code(self.open(daemon=daemon).preview(name="second")))
+            self.assertIsNone(build.poll())
+        self.assertEqual(build.wait(), 0)
 
     def test_a_newer_edit_cancels_older_work(self):
         session = self.open(watch={"position": {"line": 1}})

@@ -6,9 +6,8 @@ import struct
 import subprocess
 import time
 
-from tests.benchmark.shapes import stores
 from tests.e2e.cache_test import CacheCase, misses
-from tests.e2e.case import GCD, OBJECT, many_functions
+from tests.e2e.case import GCD, OBJECT, many_functions, paused_workers
 from tests.fuzz.edits import DEFAULT_INPUT
 from tests.harness.product import wait_until
 
@@ -67,26 +66,28 @@ class EditTest(CacheCase):
 
 class InFlightTest(CacheCase):
     def start_builds(self, daemon, count):
-        source = self.folder / "slow.ll"
-        source.write_text("\n".join(stores(50_000)))
         builds = []
         for number in range(count):
-            command = daemon.command("emit", source, "-o", f"{source}{number}")
+            command = daemon.command("emit", GCD, "-o", self.folder / f"{number}.s")
             builds.append(subprocess.Popen(command))
             self.addCleanup(builds[-1].wait)
             wait_until(lambda: daemon.json("stats")["requests"] == str(len(builds)), "it arrives")
+            wait_until(lambda: daemon.json("stats")["workers_busy"] == 1, "one has the worker")
         return builds
 
     def test_equal_requests_are_compiled_once(self):
-        daemon = self.start("--jobs=3", "--max-memory=1K")  # No cache can hold the answer.
-        self.assertEqual([build.wait() for build in self.start_builds(daemon, 3)], [0, 0, 0])
-        self.assertEqual(daemon.json("stats")["functions_compiled"], "1")
-        self.assertEqual(len({path.read_bytes() for path in self.folder.glob("slow.ll?")}), 1)
+        daemon = self.start("--jobs=3", "--max-memory=1")  # No cache can hold anything.
+        with paused_workers(daemon):
+            builds = self.start_builds(daemon, 3)
+        self.assertEqual([build.wait() for build in builds], [0, 0, 0])
+        self.assertEqual(daemon.json("stats")["functions_compiled"], "2")
+        self.assertEqual(len({path.read_bytes() for path in self.folder.glob("*.s")}), 1)
 
     def test_another_takes_over_from_one_that_is_cancelled(self):
-        first, second = self.start_builds(self.daemon, 2)
-        first.kill()
-        self.assertEqual(second.wait(), 0)
+        with paused_workers(self.daemon):
+            first, second = self.start_builds(self.daemon, 2)
+            first.kill()
+            self.assertEqual(second.wait(), 0)
 
 
 class StoreTest(CacheCase):
@@ -120,7 +121,7 @@ class StoreTest(CacheCase):
             daemon = self.start_on_disk()
             written = log.stat().st_mtime_ns
             build = subprocess.Popen(
-                daemon.command("emit", *OBJECT, "-o", "/dev/null"),
+                daemon.command("emit", *OBJECT, "-o", self.folder / "killed.o"),
                 stdin=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,
             )
