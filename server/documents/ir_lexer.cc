@@ -45,6 +45,10 @@ Token IrLexer::Next() {
   } else if (IsSigil(first) && IsWordCharacter(second)) {
     SkipWord();
     kind = Token::kName;
+  } else if (first == '!' && SkipDetachedNumber()) {
+    kind = Token::kName;
+  } else if (first == '/' && second == '*') {
+    offset_ = text_.size();  // A comment without an end is a fault, so it must not go unseen.
   } else if (IsWordCharacter(first)) {
     SkipWord();
     kind = text_.substr(offset_).starts_with(':') ? Token::kLabel : Token::kWord;
@@ -74,11 +78,23 @@ void IrLexer::SkipBlanksAndComments() {
     } else if (c == ';') {
       while (offset_ < text_.size() && text_[offset_] != '\n' && text_[offset_] != '\r') ++offset_;
     } else if (c == '/' && text_.substr(offset_).starts_with("/*")) {
-      offset_ = std::min(text_.find("*/", offset_ + 2), text_.size() - 2) + 2;
+      const size_t end = text_.find("*/", offset_ + 2);
+      if (end == std::string_view::npos) return;
+      offset_ = end + 2;
     } else {
       return;
     }
   }
+}
+
+// To LLVM, "! 5" is the same as "!5".
+bool IrLexer::SkipDetachedNumber() {
+  IrLexer ahead = *this;
+  ahead.SkipBlanksAndComments();
+  const llvm::StringRef number =
+      llvm::StringRef(text_).substr(ahead.offset_).take_while(llvm::isDigit);
+  if (!number.empty()) offset_ = ahead.offset_ + number.size();
+  return !number.empty();
 }
 
 void IrLexer::SkipString() {
@@ -95,6 +111,9 @@ void IrLexer::SkipWord() {
 std::string CanonicalName(std::string_view spelling) {
   std::string name(1, spelling.front());
   llvm::StringRef rest = spelling.substr(1);
+  if (name == "!" && !IsWordCharacter(rest.front())) {
+    rest = rest.substr(rest.find_last_not_of("0123456789") + 1);
+  }
   if (uint64_t number = 0; !rest.getAsInteger(10, number)) {
     return name + std::to_string(number) + '\0';
   }

@@ -43,6 +43,7 @@ class IrLexer {
 
  private:
   void SkipBlanksAndComments();
+  bool SkipDetachedNumber();
   void SkipString();
   void SkipWord();
 

@@ -36,7 +36,7 @@ define linkonce_odr i32 @"us\65d"(ptr %p) #0 comdat !dbg !3 {
 define:
   %a = load %pair, ptr @text
   %b = load ptr, ptr @table
-  %c = call i32 @callee(i32 1), !dbg !5
+  %c = call i32 @callee(i32 1), !dbg ! 5
   ret i32 %c
 }
 attributes #0 = { nounwind }
@@ -85,6 +85,12 @@ TEST(IrText, AnEditInABodyReplacesOnlyThatFunction) {
   EXPECT_EQ(text.Named("@used")[0]->start().line, 15);
 }
 
+TEST(IrText, ACommentWithoutAnEndIsCode) {
+  IrText text(false);
+  text.ReplaceAll("/* closed */ /* open");
+  EXPECT_THAT(Slice::WithoutBodies(text).text(), HasSubstr("/* open"));
+}
+
 TEST(IrText, CountsUtf16AndStopsAtTheEndOfALine) {
   IrText text(true);
   text.ReplaceAll("; é😀x\r\n; y");
@@ -127,7 +133,7 @@ TEST(Slice, HoldsWhatTheFunctionRefersToAndNoMore) {
   text.ReplaceAll(kModule);
   const Slice slice = Slice::Of(text, text.Named("@used"));
   for (const char* wanted : {"target triple", "%\"inner type\" =", "$used =", "c\"define;\"",
-                             "#1 = ", "!1 = ", "@callee(i32 %x) #1 { unreachable }",
+                             "#1 = ", "!5 = ", "@callee(i32 %x) #1 { unreachable }",
                              "@far() { unreachable }", "!llvm.dbg.cu = !{!0}\n"}) {
     EXPECT_THAT(slice.text(), HasSubstr(wanted));
   }

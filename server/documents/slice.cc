@@ -34,7 +34,7 @@ bool IsPruned(std::string_view node, std::string_view field) {
 }
 
 bool IsNumberedNode(const Token& token) {
-  return token.HasSigil('!') && token.text[1] >= '0' && token.text[1] <= '9';
+  return token.HasSigil('!') && CanonicalName(token.text).ends_with('\0');
 }
 
 // The first string that runs over the end of its line, in an item that leaves one open.
