@@ -9,7 +9,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from tests.harness.product import DAGC, Argument, Daemon, build_product
+from tests.harness.product import Argument, Daemon, build_product
 
 SOURCES = Path("/usr/src/googletest")
 SCOPES = {
@@ -63,8 +63,8 @@ class Build:
     def measure(self, name: str) -> None:
         """Builds from nothing but what the daemon has cached."""
         is_offloaded = name != "clang"
-        launcher = [DAGC, "cc", f"--server={self.daemon.address}", "--fallback=none"]
-        self.configure(list[Argument](launcher) if is_offloaded else [])
+        launcher = self.daemon.command("cc", "--fallback=none")
+        self.configure(launcher if is_offloaded else [])
         check("ninja", "clean", folder=self.folder)
         targets = ["sample1_unittest"] if self.scope == "one-sample" else []
         before = self.daemon.json("stats")
