@@ -8,11 +8,16 @@ namespace {
 // The description of a variable that is not listed in `bound_`.
 constexpr uint32_t kUnlisted = kNone - 1;
 
+constexpr size_t kFewestBound = 64;
+constexpr size_t kMostBound = 1024;
+constexpr size_t kBoundInAllBlocks = size_t{1} << 22;
+
 }  // namespace
 
 void BindingFlow::Compute(const Tracking& tracking) {
   tracking_ = &tracking;
   const Graph& graph = tracking.built;
+  max_bound_ = std::clamp(kBoundInAllBlocks / graph.blocks.size(), kFewestBound, kMostBound);
   first_bindings_.clear();
   uint32_t next = 0;
   for (const Block& block : graph.blocks) {
@@ -82,7 +87,7 @@ bool BindingFlow::PassOn(BlockId successor) {
     });
   }
   entries_.Start(successor);
-  uint32_t room = kMaxBound;
+  uint32_t room = max_bound_;
   for (const uint32_t variable : bound_) {
     if (descriptions_[variable] == kNone || last_blocks_[variable] < successor) continue;
     entries_.Add(successor, {variable, descriptions_[variable]});

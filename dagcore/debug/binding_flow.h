@@ -17,11 +17,10 @@ class BindingFlow {
     uint32_t description;
   };
 
-  // More variables at once are not followed, which keeps the time linear.
-  static constexpr uint32_t kMaxBound = 1024;
-
   void Compute(const Tracking& tracking);
 
+  // More variables at once are not followed, which bounds the work for each block and in all.
+  uint32_t max_bound() const { return max_bound_; }
   std::span<const Bound> on_entry(BlockId block) const { return entries_[block]; }
   std::span<const Binding> bindings(BlockId block) const {
     return Slice(tracking_->bindings,
@@ -35,6 +34,7 @@ class BindingFlow {
   bool PassOn(BlockId successor);
 
   const Tracking* tracking_ = nullptr;
+  uint32_t max_bound_ = 0;
   BlockFacts<Bound> entries_;
   std::vector<uint32_t> first_bindings_;  // For each block, and one more.
   std::vector<BlockId> loop_ends_;        // For each block: the last that leads back to it.

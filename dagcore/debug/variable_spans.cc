@@ -46,7 +46,7 @@ VariableSpans::Active* VariableSpans::Bind(uint32_t variable, uint32_t descripti
     position = kNone;
   }
   if (description == kNone || !recipes_[description].is_possible ||
-      active_.size() == BindingFlow::kMaxBound) {
+      active_.size() == bindings_.max_bound()) {
     return nullptr;
   }
   position = active_.size();

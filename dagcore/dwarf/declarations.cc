@@ -145,9 +145,9 @@ DieId Declarations::Claim(const DINode& node) {
 }
 
 void Declarations::FillRemaining() {
-  for (size_t next = 0; next < unfilled_.size();
-       ++next) {  // NOLINT(modernize-loop-convert): grows.
-    const auto [node, die] = unfilled_[next];
+  // Filling one in may add others.
+  for (size_t next = 0; next != unfilled_.size();) {
+    const auto [node, die] = unfilled_[next++];
     if (die < is_claimed_.size() && is_claimed_[die]) continue;
     Open(die);
     AddAttributes(*node, die);

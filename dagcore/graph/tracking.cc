@@ -53,7 +53,9 @@ class Follower {
   void Run() {
     const auto parts = Slice(function_.parts, function_.signature().parts);
     while (whole_parts_ < parts.size() && parts[whole_parts_].pieces == 1) ++whole_parts_;
-    for (size_t i = 0, count = values_.size(); i < count; ++i) {
+    // Those that are added on the way are of the new graph already.
+    const size_t count = values_.size();
+    for (size_t i = 0; i < count; ++i) {
       if (values_[i].kind != Kind::kNode) continue;
       const TrackedValue value = DescribeOld(values_[i].a, 0);
       values_[i] = value;

@@ -1,6 +1,5 @@
 """Debug info through the daemon: across workers, from the cache, and for Rust."""
 
-import os
 import shutil
 import subprocess
 import tempfile
@@ -28,13 +27,13 @@ RUST = """use std::hint::black_box;
 #[allow(dead_code)]
 enum Shape { Dot, Circle { radius: u16 }, Line(i8, i64) }
 #[inline(never)]
-fn show(shape: &Shape, maybe: Option<u8>, text: &str, wide: i128) {
+fn show(shape: &Shape, maybe: &Option<u8>, text: &str, wide: i128) {
     black_box((shape, maybe, text, wide));
 }
 fn main() {
-    let show = black_box(show as fn(&Shape, Option<u8>, &str, i128));
-    show(&Shape::Line(-3, 9), Some(8), "one", -1 << 70);
-    show(&Shape::Circle { radius: 5 }, None, "two", 7);
+    let show = black_box(show as fn(&Shape, &Option<u8>, &str, i128));
+    show(&Shape::Line(-3, 9), &Some(8), "one", -1 << 70);
+    show(&Shape::Circle { radius: 5 }, &None, "two", 7);
 }
 """
 
@@ -67,7 +66,7 @@ class DebugInfoTest(unittest.TestCase):
         self.assertEqual(self.output.read_bytes(), cached)
 
     def test_gdb_prints_rust_enums(self):
-        if not shutil.which("rustc") or os.system("rustc --version >/dev/null 2>&1") != 0:
+        if not shutil.which("rustc") or subprocess.run(["rustc", "--version"]).returncode != 0:
             self.skipTest("there is no rustc")
         source, program = self.folder / "shapes.rs", self.folder / "shapes"
         source.write_text(RUST)
@@ -79,7 +78,7 @@ class DebugInfoTest(unittest.TestCase):
             link = ["clang-22", self.output, *Path(libraries).glob("libstd-*.so"), "-o", program]
             subprocess.run([*link, f"-Wl,-rpath,{libraries}"], check=True)
             subprocess.run(["llvm-dwarfdump-22", "--verify", "--quiet", program], check=True)
-            look = ["print *shape", "info args"]
+            look = ["print *shape", "print *maybe", "info args"]
             commands = ["break shapes::show", "run", *look, "continue", *look]
             printed = subprocess.run(
                 [*GDB, *(f"-ex={command}" for command in commands), program],
