@@ -150,7 +150,7 @@ class Combiner final : public Rewriter {
   const Subtarget* subtarget_ = nullptr;
   bool legal_only_ = false;
   bool keeps_accesses_ = false;  // A debugger is to see, and may change, each variable in memory.
-  bool failed_ = false;  // The current attempt has made an illegal node.
+  bool failed_ = false;          // The current attempt has made an illegal node.
   uint32_t depth_ = 0;
   NodeId old_node_ = kNone;     // The one being rewritten.
   uint32_t fuel_ = 0;           // How many more nodes may go through the rules for this old node.

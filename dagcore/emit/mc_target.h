@@ -61,8 +61,8 @@ class McTarget {
   // The same, but it quotes every name that is not plain.
   const std::unique_ptr<const llvm::MCAsmInfo> text_info;
 
-  std::vector<uint16_t> specifiers;  // MC's number for each ListingOperand::specifier.
-  uint16_t stub_specifier = 0;       // The one of those that names a function's PLT entry.
+  std::vector<uint16_t> specifiers;      // MC's number for each ListingOperand::specifier.
+  uint16_t stub_specifier = 0;           // The one of those that names a function's PLT entry.
   uint16_t thread_offset_specifier = 0;  // And a variable's offset in its module's TLS block.
   std::vector<BranchForms> branches;
 

@@ -19,11 +19,8 @@ def _code(object_file: Path) -> list[bytes]:
     """Each code section's name and bytes."""
     listing = subprocess.check_output(["llvm-readelf-22", "-SW", object_file], text=True)
     sections = re.findall(r"\] (\S+) +PROGBITS +\w+ (\w+) (\w+) \w+ +AX", listing)
-    data = object_file.read_bytes()
-    return [
-        name.encode() + data[int(offset, 16) : int(offset, 16) + int(size, 16)]
-        for name, offset, size in sections
-    ]
+    view = memoryview(object_file.read_bytes())
+    return [name.encode() + view[int(at, 16):][:int(size, 16)] for name, at, size in sections]
 
 
 def _verify(path: Path) -> None:

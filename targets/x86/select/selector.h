@@ -71,7 +71,8 @@ class X86Selector final : public Selector {
   void Run(Function& function, const ControlFlow& flow, const X86Subtarget& subtarget,
            SelectedCode& code, FunctionInfo& info);
 
-  // The frame object that the over-aligned ones lie in, and where each does after its aligned start.
+  // The frame object that the over-aligned ones lie in, and where each does after its aligned
+  // start.
   struct AlignedArea {
     uint32_t object = kNone;
     uint32_t alignment = 0;

@@ -32,7 +32,7 @@ struct Pack : virtual Animal {
 __attribute__((noinline)) void Raise(int code) { throw code; }
 
 __attribute__((noinline)) int Count(const zoo::Animal& animal, int extra) {
-  using namespace zoo;
+  using namespace zoo;  // NOLINT(google-build-using-namespace): gdb is to follow it.
   const auto add = [&animal, extra](int more) __attribute__((always_inline)) {
     return animal.Legs() + extra + more;
   };
