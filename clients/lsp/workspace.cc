@@ -37,6 +37,16 @@ bool IsInside(uint32_t line, const v1::TextRange& range) {
   return range.start().line() < line && line < range.end().line();
 }
 
+// In line tables a function ends with its last code, which is often above its closing brace.
+uint32_t LineWithCode(const TextBuffer& text, uint32_t line) {
+  constexpr uint32_t kMaxSteps = 20;
+  const uint32_t first = line - std::min(line, kMaxSteps);
+  while (line > first && text.Line(line).find_first_not_of(" \t});") == std::string_view::npos) {
+    --line;
+  }
+  return line;
+}
+
 std::string Explain(const v1::Problem& problem) {
   v1::Diagnostic diagnostic = problem.diagnostic();
   diagnostic.clear_line();
@@ -369,7 +379,8 @@ void Workspace::Watch() {
   v1::FunctionSelector& selector = *request.mutable_watch()->add_functions();
   if (cursor_->document->file.language) {
     selector.mutable_source()->set_file(AsUtf8(SourcePath()));
-    selector.mutable_source()->set_line(cursor_->position.line() + 1);
+    selector.mutable_source()->set_line(
+        LineWithCode(cursor_->document->text, cursor_->position.line()) + 1);
   } else {
     *selector.mutable_position() = cursor_->position;
   }

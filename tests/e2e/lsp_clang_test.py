@@ -104,6 +104,11 @@ class LspClangTest(Case):
         self.assertIn("# apply", text_of(preview))
         self.assertEqual(sources(preview, "$2002"), [[1]])
 
+    def test_the_closing_brace_belongs_to_the_function(self):
+        self.assertIn("# apply", text_of(self.show(self.source, SOURCE, 4)))
+        self.editor.move(self.source, (0, 0))
+        self.editor.preview("No code at the cursor")
+
     def test_a_header_alone(self):
         self.assertIn("$1001", text_of(self.show(self.header, HEADER, 1, "# scale")))
 
