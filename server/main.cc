@@ -67,7 +67,7 @@ absl::StatusOr<CacheStores> OpenCacheStores(const DaemonFlags& flags) {
     endpoint.password = password;
   }
   if (endpoint.uses_tls) {
-    const absl::Status status = endpoint.LoadAuthority(flags.remote_cache_ca_file);
+    absl::Status status = endpoint.LoadAuthority(flags.remote_cache_ca_file);
     if (!status.ok()) return status;
   }
   stores.remote = std::make_unique<RemoteCache>(std::move(endpoint), flags.remote_cache_timeout);

@@ -14,7 +14,7 @@
 #include "absl/time/time.h"
 
 struct bio_st;
-struct redisReader;
+struct redisReader;  // NOLINT(readability-identifier-naming): hiredis's.
 struct ssl_ctx_st;
 
 namespace dagd {

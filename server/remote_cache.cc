@@ -1,5 +1,6 @@
 #include "server/remote_cache.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "absl/time/clock.h"
@@ -11,7 +12,9 @@ namespace {
 
 constexpr size_t kConnections = 8;
 constexpr size_t kMaxEntryBytes = size_t{128} << 20;
-constexpr absl::Duration kConnectTimeout = absl::Seconds(2);
+constexpr int kMaxTimeoutsInARow = 3;
+constexpr absl::Duration kStartTimeout = absl::Seconds(2);
+constexpr absl::Duration kConnectTimeout = absl::Seconds(5);
 constexpr absl::Duration kCheckPeriod = absl::Seconds(1);
 constexpr char kSecondsToLive[] = "1209600";  // Two weeks, so that older builds' entries go.
 
@@ -25,7 +28,7 @@ RemoteCache::RemoteCache(RedisEndpoint endpoint, absl::Duration timeout)
     return state_ != State::kStarting;
   };
   const absl::MutexLock lock(&mutex_);
-  mutex_.AwaitWithTimeout(absl::Condition(&has_tried), kConnectTimeout);
+  mutex_.AwaitWithTimeout(absl::Condition(&has_tried), kStartTimeout);
 }
 
 RemoteCache::~RemoteCache() { writes_.Close(); }
@@ -53,8 +56,12 @@ void RemoteCache::FillStats(v1::Stats& stats) const {
   stats.set_remote_cache_hits(hits_);
   stats.set_remote_cache_misses(misses_);
   stats.set_remote_cache_errors(errors_);
+  stats.set_remote_cache_connected(IsUp());
+}
+
+bool RemoteCache::IsUp() const {
   const absl::MutexLock lock(&mutex_);
-  stats.set_remote_cache_connected(state_ == State::kUp);
+  return state_ == State::kUp;
 }
 
 std::vector<RedisReply> RemoteCache::Run(std::span<const RedisConnection::Command> commands) {
@@ -75,10 +82,20 @@ std::vector<RedisReply> RemoteCache::Run(std::span<const RedisConnection::Comman
   const absl::MutexLock lock(&mutex_);
   const bool is_current = state_ == State::kUp && epoch == epoch_;
   if (!replies.ok()) {
-    if (is_current) Fail(replies.status());
+    if (!is_current) return {};
+    // One late answer may come from a busy machine, where reconnecting all would make it busier.
+    if (absl::IsDeadlineExceeded(replies.status()) && ++timeouts_in_a_row_ < kMaxTimeoutsInARow &&
+        --connections_ != 0) {
+      ++errors_;
+    } else {
+      Fail(replies.status());
+    }
     return {};
   }
-  if (is_current) idle_.push_back(std::move(connection));
+  if (is_current) {
+    idle_.push_back(std::move(connection));
+    timeouts_in_a_row_ = 0;
+  }
   // A server that is full or read-only refuses writes, but still has hits to give.
   for (const RedisReply& reply : *replies) {
     if (reply.error.empty()) continue;
@@ -93,56 +110,63 @@ std::vector<RedisReply> RemoteCache::Run(std::span<const RedisConnection::Comman
 void RemoteCache::Fail(const absl::Status& status) {
   ++errors_;
   idle_.clear();
+  connections_ = 0;
+  timeouts_in_a_row_ = 0;
   next_attempt_ = absl::Now() + kCheckPeriod;
   if (std::exchange(state_, State::kDown) != State::kDown) {
     Log(LogLevel::kWarning, "remote_cache_down", {{"message", std::string(status.message())}});
   }
 }
 
-bool RemoteCache::ConnectIfDue() {
-  if (const absl::MutexLock lock(&mutex_); state_ == State::kUp || absl::Now() < next_attempt_) {
-    return state_ == State::kUp;
+bool RemoteCache::AddConnectionIfDue() {
+  if (const absl::MutexLock lock(&mutex_);
+      connections_ == kConnections || absl::Now() < next_attempt_) {
+    return false;
   }
-  std::deque<std::unique_ptr<RedisConnection>> connections;
-  while (connections.size() < kConnections) {
-    auto connection = RedisConnection::Open(endpoint_, kConnectTimeout);
-    if (!connection.ok()) {
-      const absl::MutexLock lock(&mutex_);
-      Fail(connection.status());
-      return false;
-    }
-    connections.push_back(*std::move(connection));
-  }
-  Log(LogLevel::kInfo, "remote_cache_up");
+  auto connection = RedisConnection::Open(endpoint_, kConnectTimeout);
   const absl::MutexLock lock(&mutex_);
-  idle_ = std::move(connections);
-  state_ = State::kUp;
-  ++epoch_;
+  if (!connection.ok()) {
+    next_attempt_ = absl::Now() + kCheckPeriod;
+    if (state_ != State::kUp) Fail(connection.status());
+    return false;
+  }
+  idle_.push_back(*std::move(connection));
+  ++connections_;
+  if (std::exchange(state_, State::kUp) != State::kUp) {
+    ++epoch_;
+    Log(LogLevel::kInfo, "remote_cache_up");
+  }
   return true;
 }
 
 void RemoteCache::Write(std::span<const WriteQueue::Write> writes) {
-  // Small pipelines leave the server time for look-ups.
-  constexpr size_t kMaxPipeline = 256;
-  while (!writes.empty() && ConnectIfDue()) {
+  constexpr size_t kMaxPipeline = 256;                 // It leaves the server time for look-ups.
+  constexpr size_t kMaxResentBytes = size_t{1} << 20;  // A larger entry may be the fault's cause.
+  while (!writes.empty() && IsUp()) {
+    const auto pipeline = writes.first(std::min(writes.size(), kMaxPipeline));
+    writes = writes.subspan(pipeline.size());
     std::deque<std::string> words;
     std::vector<RedisConnection::Command> commands;
-    for (; !writes.empty() && commands.size() < kMaxPipeline; writes = writes.subspan(1)) {
-      const auto& [key, value] = writes.front();
+    for (const auto& [key, value] : pipeline) {
       commands.push_back({"SET", words.emplace_back(RedisKey(key)),
                           words.emplace_back(Seal(key, *value)), "EX", kSecondsToLive});
     }
-    if (Run(commands).empty()) break;  // These are dropped, in case they are the cause.
+    if (!Run(commands).empty()) continue;
+    for (const WriteQueue::Write& write : pipeline) {
+      if (write.value->size() <= kMaxResentBytes) writes_.Add(write);
+    }
   }
   for (const WriteQueue::Write& write : writes) writes_.Add(write);
 }
 
 void RemoteCache::WorkUntilClosed() {
   const RedisConnection::Command ping = {"PING"};
-  ConnectIfDue();
-  while (const auto writes = writes_.Take(kCheckPeriod)) {
+  while (true) {
+    while (AddConnectionIfDue()) {
+    }
+    const auto writes = writes_.Take(kCheckPeriod);
+    if (!writes) return;
     if (writes->empty()) Run({&ping, 1});
-    ConnectIfDue();
     Write(*writes);
   }
 }

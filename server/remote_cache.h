@@ -21,9 +21,9 @@ namespace v1 {
 class Stats;
 }  // namespace v1
 
-// Any fault is a miss or a lost entry. After one, every look-up misses at once until a thread of
-// the cache's own has connected again, so that no request waits for a name server or a handshake.
-// Thread-safe.
+// Any fault is a miss or a lost entry. After a broken connection or a few timeouts in a row, every
+// look-up misses at once until a thread of the cache's own has connected again, so that no request
+// waits for a name server or a handshake. Thread-safe.
 class RemoteCache {
  public:
   // Waits a moment for the first connection, so that a new replica's first requests can hit.
@@ -49,7 +49,8 @@ class RemoteCache {
   // Empty after a fault.
   std::vector<RedisReply> Run(std::span<const RedisConnection::Command> commands);
   void Fail(const absl::Status& status) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
-  bool ConnectIfDue();  // Returns whether it is connected.
+  bool AddConnectionIfDue();
+  bool IsUp() const;
   void Write(std::span<const WriteQueue::Write> writes);
   void WorkUntilClosed();
 
@@ -66,6 +67,8 @@ class RemoteCache {
   absl::Time next_attempt_ ABSL_GUARDED_BY(mutex_);
   // Used in turn, so that none stays idle for long enough to be closed.
   std::deque<std::unique_ptr<RedisConnection>> idle_ ABSL_GUARDED_BY(mutex_);
+  size_t connections_ ABSL_GUARDED_BY(mutex_) = 0;  // Idle or in use.
+  int timeouts_in_a_row_ ABSL_GUARDED_BY(mutex_) = 0;
   std::string last_refusal_ ABSL_GUARDED_BY(mutex_);
 
   std::jthread thread_;

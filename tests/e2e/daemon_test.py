@@ -5,6 +5,7 @@ import os
 import shutil
 import signal
 import subprocess
+import unittest
 from concurrent.futures import ThreadPoolExecutor
 
 from tests.e2e.case import GCD, Case, is_running, many_functions
@@ -137,6 +138,7 @@ class WorkerTest(Case):
         self.fails(self.finish(client), 1, "longer than dagd's --time-limit of 200ms")
         self.assertFalse(is_running(worker))
 
+    @unittest.skipIf(os.environ.get("SANITIZER"), "a sanitizer's workers have no memory limit")
     def test_memory_limit(self):
         daemon = self.start("--worker-memory=128M")
         source = b";" * (200 << 20)

@@ -65,12 +65,12 @@ class RemoteCacheTest(FarmCase):
         self.assert_compiles(last := self.sharing(redis), SOURCE)
         self.assertEqual(last.metrics()["module_cache_hits_total"], 1)
 
-    def test_a_frozen_cache_is_asked_once_and_gets_the_writes_later(self):
+    def test_a_frozen_cache_is_left_alone_and_gets_the_writes_later(self):
         redis = self.redis()
         replica = self.sharing(redis, "--remote-cache-timeout=300ms")
         redis.process.send_signal(signal.SIGSTOP)
         self.assert_compiles(replica, SOURCE)
-        self.assertEqual(replica.metrics()["remote_cache_connected"], 0)
+        wait_until(lambda: not replica.metrics()["remote_cache_connected"], "the replica gives up")
         self.assertIn("in time", replica.events("remote_cache_down")[0]["message"])
         redis.process.send_signal(signal.SIGCONT)
         self.wait_until_full(redis)

@@ -112,7 +112,8 @@ def run(short: bool) -> None:
 
         for replica in farm.replicas:
             wait_until(lambda: replica.metrics()["remote_cache_connected"], "Redis is back")
-        with farm.new_replica() as new:
+        # Redis shares this machine's processors with all the clients, so it may answer late.
+        with farm.new_replica("--remote-cache-timeout=10s") as new:
             outcomes = Counter(pool.map(lambda n: check(new.environment, n), range(len(modules))))
             hits = new.metrics()["module_cache_hits_total"]
         print(f"soak: a new replica, {dict(outcomes)}, {hits / len(modules):.1%} whole from Redis")

@@ -177,8 +177,8 @@ class Farm(contextlib.ExitStack):
             self.environment = self.authority.environment(port.address)
             self.push(parts.pop_all())
 
-    def new_replica(self) -> Replica:
-        return Replica(self.authority, *self._flags)
+    def new_replica(self, *flags: str) -> Replica:
+        return Replica(self.authority, *self._flags, *flags)
 
     def _configuration(self, port: Port) -> str:
         shipped = (ROOT / "deploy/haproxy.cfg").read_text()
