@@ -105,7 +105,7 @@ absl::Status CheckOperands(const CommandLine& line) {
 }
 
 absl::Status Apply(const Option& option, Value spelling, Value value, CommandLine& line) {
-  const absl::Status status = option.parse(value, line);
+  absl::Status status = option.parse(value, line);
   if (status.ok()) return status;
   return absl::InvalidArgumentError(absl::StrCat(spelling, " takes ", status.message()));
 }
