@@ -238,10 +238,11 @@ void CodeAnnotator::AddCall(const Step& step) {
 }
 
 // A debugger looks a caller's variables up at the last byte of its call, so what the call clobbers
-// has to end before that.
+// has to end before that. A tail call leaves nothing.
 void CodeAnnotator::AddRanges(std::span<const Step> run, CodePoint end) {
   const auto spans = spans_.in(tagged_[run[0].tag].block);
   if (spans.empty()) return;
+  if (run.back().is_tail_call()) end = run.back().after_call - 1;
   const Moment first = 2 * run[0].tag;
   points_.clear();
   for (const Step& step : run) {
@@ -286,11 +287,19 @@ void CodeAnnotator::AddRange(const VariableSpan& span, CodePoint begin, CodePoin
 
 void CodeAnnotator::WriteRanges() {
   const Tracking& tracking = function_->tracking;
+  std::vector<CodePoint> tail_calls;
+  for (const Step& step : steps_) {
+    if (step.is_tail_call()) tail_calls.push_back(step.after_call);
+  }
   for (const Binding& home : tracking.homes) {
     const Recipe& recipe = spans_.recipe(home.description);
-    if (recipe.is_possible && recipe.count == 0) {
-      ranges_.push_back({home.variable, home.description, 0, notes_.end});
+    if (!recipe.is_possible || recipe.count != 0) continue;
+    CodePoint begin = 0;
+    for (const CodePoint after : tail_calls) {
+      ranges_.push_back({home.variable, home.description, std::exchange(begin, after), after - 1});
     }
+    if (begin != notes_.end)
+      ranges_.push_back({home.variable, home.description, begin, notes_.end});
   }
   std::vector<uint32_t>& next = last_ranges_;
   next.assign(tracking.last_blocks.size() + 1, 0);

@@ -62,6 +62,8 @@ class CodeAnnotator {
     CodePoint after_call = kNone;
     bool is_exit = false;
     RegMask restored = 0;  // Registers that the epilogue may have given back.
+
+    bool is_tail_call() const { return is_exit && after_call != kNone; }
   };
   struct Merged {
     uint32_t tag;

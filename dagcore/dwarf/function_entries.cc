@@ -166,7 +166,7 @@ void FunctionEntries::WriteCall(const CallNote& call) {
   const llvm::DISubprogram* callee = position != nullptr && position->callee != nullptr
                                          ? subprogram_of_(*position->callee)
                                          : nullptr;
-  if (call.is_tail_call == 0 && (callee == nullptr || call.arguments.size == 0)) return;
+  if (call.is_tail_call == 0 && callee == nullptr) return;
   const bool is_gnu = tree_.version() < 5;
   const DieId die = declarations_.MakeOpen(is_gnu ? dw::DW_TAG_GNU_call_site : dw::DW_TAG_call_site,
                                            scopes_[0].die);

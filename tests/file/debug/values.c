@@ -44,9 +44,21 @@ __attribute__((noinline)) void spills(long a, long b, long c, long d, long e, lo
   sink = a, sink = b, sink = c, sink = d, sink = e, sink = f, sink = g, sink = h, sink = i, sink = j;
 }
 
+__attribute__((noinline)) void callee(long first, long second) {
+  sink = first + second;
+  stop();
+  sink = 0;
+}
+
+__attribute__((noinline)) void jumps(void) {
+  long passed = source * 1000L;
+  callee(passed, source);
+}
+
 int main(void) {
   kinds(source - 2, (struct Pair){source + 10, source + 20}, 99);
   spills(source, source + 10, source + 20, source + 30, source + 40, source + 50, source + 60);
+  jumps();
   return 0;
 }
 
@@ -76,3 +88,10 @@ int main(void) {
 // CHECK-DAG: h = 6
 // CHECK-DAG: i = 7
 // CHECK-DAG: j = 8
+
+// The frame that gdb makes up for a tail call has no registers of its own.
+// GDB: continue
+// GDB: frame 2
+// GDB: info locals
+// CHECK: in jumps ()
+// CHECK: passed = <optimized out>
