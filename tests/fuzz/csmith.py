@@ -36,7 +36,8 @@ def _case(arguments: argparse.Namespace, daemon: Daemon, seed: int, folder: Path
     campaign.run_tool("clang-22", *flags, *to_bitcode, folder=folder)
     campaign.run_tool("llc-22", PIC, "-filetype=obj", "case.bc", "-o", "llc.o", folder=folder)
     expected = _output(folder / "llc.o", arguments.timeout)
-    if expected is None or expected[0] != 0:
+    # clang takes an endless loop to be unreachable, and then no checksum is printed.
+    if expected is None or expected[0] != 0 or not expected[1]:
         raise Skipped
     built = f"clang {' '.join(flags)}"
     try:
