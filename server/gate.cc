@@ -153,6 +153,11 @@ absl::Status Gate::Enter(uint64_t request_bytes) {
   return absl::OkStatus();
 }
 
+bool Gate::HasCalls() {
+  const absl::MutexLock lock(&mutex_);
+  return calls_ != 0;
+}
+
 void Gate::Leave(uint64_t request_bytes) {
   const absl::MutexLock lock(&mutex_);
   metrics_.SetLoad(--calls_, bytes_ -= request_bytes);

@@ -63,6 +63,8 @@ class Gate {
   // Whether a call over TLS may go on, from its headers alone. Logs and counts a refusal.
   absl::Status Authenticate(const grpc::AuthContext& connection, std::string_view authorization);
 
+  bool HasCalls();  // That Serve has admitted.
+
   const GateConfig& config() const { return config_; }
 
  private:

@@ -1,5 +1,6 @@
 #include "server/listener.h"
 
+#include <grpc/grpc.h>
 #include <grpc/support/log.h>
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/health_check_service_interface.h>
@@ -9,9 +10,11 @@
 #include <grpcpp/server_builder.h>
 #include <sys/stat.h>
 
+#include <thread>
 #include <utility>
 #include <vector>
 
+#include "absl/synchronization/notification.h"
 #include "absl/time/clock.h"
 #include "proto/address.h"
 #include "proto/credentials.h"
@@ -98,25 +101,37 @@ void SetBounds(grpc::ServerBuilder& builder, const ListenerConfig& config, const
 
 class GrpcListener final : public Listener {
  public:
-  GrpcListener(const ListenerConfig& config, Services services)
-      : config_(config), services_(std::move(services)) {}
+  GrpcListener(const ListenerConfig& config, Gate& gate, Services services)
+      : config_(config), gate_(gate), services_(std::move(services)) {}
 
   ~GrpcListener() override {
-    if (server_ != nullptr) server_->Shutdown(absl::ToChronoTime(absl::Now() + config_.drain_time));
+    if (server_ == nullptr) return;
+    absl::Notification closed;
+    const std::jthread closer([&] {
+      server_->Shutdown(absl::ToChronoTime(absl::Now() + config_.drain_time));
+      closed.Notify();
+    });
+    // gRPC also waits for idle streams, such as reflection's. Those end after the last reply.
+    constexpr absl::Duration kGrace = absl::Seconds(1);
+    for (bool was_idle = !gate_.HasCalls(); !closed.WaitForNotificationWithTimeout(kGrace);) {
+      if (std::exchange(was_idle, !gate_.HasCalls()) && was_idle) {
+        grpc_server_cancel_all_calls(server_->c_server());
+      }
+    }
   }
 
-  absl::Status Listen(Gate& gate) {
+  absl::Status Listen() {
     grpc::ServerBuilder builder;
     if (!config_.socket_path.empty()) {
       if (absl::Status free = CheckSocketIsFree(config_.socket_path); !free.ok()) return free;
       builder.AddListeningPort("unix:" + config_.socket_path, grpc::InsecureServerCredentials());
     }
     if (!config_.tcp_address.empty()) {
-      const auto credentials = TcpCredentials(config_, gate);
+      const auto credentials = TcpCredentials(config_, gate_);
       if (!credentials.ok()) return credentials.status();
       builder.AddListeningPort(config_.tcp_address, *credentials, &tcp_port_);
     }
-    SetBounds(builder, config_, gate.config());
+    SetBounds(builder, config_, gate_.config());
     for (const auto& [name, service] : services_) builder.RegisterService(service.get());
     const mode_t old_mask = umask(S_IXUSR | S_IRWXG | S_IRWXO);
     server_ = builder.BuildAndStart();
@@ -138,6 +153,7 @@ class GrpcListener final : public Listener {
 
  private:
   const ListenerConfig config_;
+  Gate& gate_;
   const Services services_;
   std::unique_ptr<grpc::Server> server_;
   int tcp_port_ = 0;
@@ -154,9 +170,9 @@ absl::StatusOr<std::unique_ptr<Listener>> Listener::Start(const ListenerConfig& 
   grpc_init();  // Never undone: shutting the library down can wait ten seconds for its poller.
   grpc::EnableDefaultHealthCheckService(true);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
-  auto listener =
-      std::make_unique<GrpcListener>(config, MakeServices(engine, gate, std::move(request_stop)));
-  if (absl::Status status = listener->Listen(gate); !status.ok()) return status;
+  auto listener = std::make_unique<GrpcListener>(
+      config, gate, MakeServices(engine, gate, std::move(request_stop)));
+  if (absl::Status status = listener->Listen(); !status.ok()) return status;
   return listener;
 }
 
