@@ -73,7 +73,10 @@ EDITS: dict[str, list[tuple[str, Rewrite]]] = {
         (r"(\n%[\w.]+ = type \{ [^\n]*?)(, i64)?(?= \})", _toggle(", i64")),
         (r"(\n%[\w.]+ = type \{ )i\d+", _one_of("i8", "i32", "i64")),
     ],
-    "line": [(r"\n(?=define )", _new_line)],
+    "line": [
+        (r"\n(?=define )", _new_line),
+        (r"(\n)(?:; note|@new.*|define i8 @new.*\n.*\n\})\n", _one_of("")),
+    ],
     "fault": [
         (r"(\n  %[\w.]+ = )\w+", _one_of("frob", '"', "{", "")),
         (r"(\n  br label )%[\w.]+", _one_of("%nowhere")),
@@ -217,7 +220,7 @@ def main() -> int:
     add("input", type=Path, nargs="?", default=DEFAULT_INPUT, help="a .ll, C or C++ file")
     add("--edits", type=int, default=1000, help="how many")
     add("--seed", type=int, default=1)
-    add("--max-memory", type=int, default=4, help="the daemon's budget, in MiB")
+    add("--max-memory", type=int, default=2, help="the daemon's budget, in MiB")
     add("-g", dest="debug_info", action="store_true", help="compile the source with debug info")
     arguments = parser.parse_args()
     build_product()
