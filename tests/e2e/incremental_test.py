@@ -6,7 +6,7 @@ import struct
 import subprocess
 import time
 
-from tests.e2e.cache_test import CacheCase, misses
+from tests.e2e.cache_case import CacheCase, misses
 from tests.e2e.case import GCD, OBJECT, many_functions, paused_workers
 from tests.fuzz.edits import DEFAULT_INPUT
 from tests.harness.product import wait_until

@@ -33,7 +33,10 @@ class LinkageTest(unittest.TestCase):
                 self.assertEqual(linked & llvm_functions(library), set())
         self.assertNotIn("LLVM", output("llvm-readelf-22", "--needed-libs", DAGD))
 
-    def test_dagc_links_no_llvm(self):
+    def test_dagc_links_no_compiler(self):
         linked = functions(DAGC)
         self.assertIn("main", linked)
-        self.assertEqual(linked & llvm_functions("Support"), set())
+        self.assertFalse([name for name in linked if "ModuleCompiler" in name])
+        for library in ["Core", "AsmParser", "BitReader", "MC"]:
+            with self.subTest(library):
+                self.assertEqual(linked & llvm_functions(library), set())

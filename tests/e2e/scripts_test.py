@@ -30,7 +30,9 @@ class ScriptsTest(Case):
         (self.folder / "gcd.bc").write_bytes(self.bitcode(GCD.read_bytes()))
         (self.folder / "odd.bc").write_bytes(self.bitcode(b"define ghccc void @f() { ret void }"))
         tables = self.benchmark(f"--folder={self.folder}")
-        self.assertEqual(list(tables), ["compile", "text", "stages", "memory", "size"])
+        measures = ["compile", "text", "stages", "memory", "size", "recompile", "previews"]
+        self.assertEqual(list(tables), measures)
+        self.assertIn("no constant to change", tables.pop("recompile")[0]["failures"]["gcd"])
         for (table,) in tables.values():
             self.assertEqual(list(table["rows"]), ["gcd"])
             self.assertRegex(table["failures"]["odd"], "^refused: .*calling convention")

@@ -203,8 +203,8 @@ TEST_F(OutputTest, KeywordsOfIntelSyntaxStaySymbols) {
 }
 
 TEST_F(OutputTest, RefusesANameThatAssemblyCannotHold) {
-  AddCall({.name = "a\n.globl b", .kind = GlobalKind::kFunction});
-  EXPECT_THAT(ErrorOf(FileType::kAssembly).what(), HasSubstr(R"("a\0A.globl b")"));
+  AddCall({.name = std::string(40'000, 'x') + "a\n.globl b", .kind = GlobalKind::kFunction});
+  EXPECT_THAT(ErrorOf(FileType::kAssembly).what(), HasSubstr("in assembly"));
   EXPECT_THAT(Assemble({.file_type = FileType::kObject}), HasSubstr("a\n.globl b"));
 }
 
