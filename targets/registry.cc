@@ -21,7 +21,8 @@ struct Registration {
 
 // The first is the default.
 constexpr Registration kTargets[] = {
-    {"x86-64", llvm::Triple::x86_64, llvm::Triple::Linux, "x86_64-unknown-linux-gnu", MakeX86Target},
+    {"x86-64", llvm::Triple::x86_64, llvm::Triple::Linux, "x86_64-unknown-linux-gnu",
+     MakeX86Target},
     {"nvptx64", llvm::Triple::nvptx64, llvm::Triple::CUDA, "nvptx64-nvidia-cuda", MakeNvptxTarget},
 };
 

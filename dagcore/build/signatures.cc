@@ -128,10 +128,12 @@ uint32_t SignatureTable::Of(const llvm::Function& function) {
 llvm::Type* SignatureTable::WithMasksAsBits(llvm::Type* type) {
   llvm::SmallVector<llvm::Type*, 8> members;
   for (llvm::Type* member : type->subtypes()) {
-    members.push_back(member->isVectorTy() || type->isFunctionTy() ? WithMasksAsBits(member) : member);
+    members.push_back(member->isVectorTy() || type->isFunctionTy() ? WithMasksAsBits(member)
+                                                                   : member);
   }
   if (type->isFunctionTy()) {
-    return llvm::FunctionType::get(members[0], llvm::ArrayRef(members).drop_front(), /*isVarArg=*/false);
+    return llvm::FunctionType::get(members[0], llvm::ArrayRef(members).drop_front(),
+                                   /*isVarArg=*/false);
   }
   if (type->isStructTy()) return llvm::StructType::get(type->getContext(), members);
   const auto* vector = llvm::dyn_cast<llvm::FixedVectorType>(type);

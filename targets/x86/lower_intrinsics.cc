@@ -54,7 +54,8 @@ NodeId LowerFloatEnvironment(DagBuilder& dag, const NodeSpec& spec) {
 
 NodeId LowerIntrinsic(DagBuilder& dag, const NodeSpec& spec, const X86Subtarget& subtarget) {
   llvm::StringRef name = dag.function().string(spec.imm);
-  if (name == "llvm.get.fpenv.i256" || name == "llvm.set.fpenv.i256") return LowerFloatEnvironment(dag, spec);
+  if (name == "llvm.get.fpenv.i256" || name == "llvm.set.fpenv.i256")
+    return LowerFloatEnvironment(dag, spec);
   const auto is_mask = [&](NodeId id) { return IsMask(dag.TypeOf(id)); };
   if (!subtarget.has.avx512 || !name.consume_front("llvm.x86.avx512.") ||
       !(IsMask(spec.type) || llvm::any_of(spec.operands, is_mask))) {

@@ -53,7 +53,7 @@ static int differs(Function* ours, Function* theirs, const char* name) {
 int main(void) {
   int faults = 0;
   fill();
-#define CASE(name, intrinsic)         \
+#define CASE(name, intrinsic)          \
   Function ours_##name, theirs_##name; \
   faults += differs(ours_##name, theirs_##name, #name " " intrinsic);
 #include "cases.inc"

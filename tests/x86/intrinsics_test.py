@@ -143,7 +143,8 @@ def operand(rng: random.Random, intrinsic: Intrinsic, index: int, lines: list[st
         lines.append(f"{name}.all = bitcast i{max(lanes, 8)} {name}.bits to <{max(lanes, 8)} x i1>")
         first = ", ".join(f"i32 {lane}" for lane in range(lanes))
         whole = f"<{max(lanes, 8)} x i1>"
-        lines.append(f"{name} = shufflevector {whole} {name}.all, {whole} poison, <{lanes} x i32> <{first}>")
+        mask = f"<{lanes} x i32> <{first}>"
+        lines.append(f"{name} = shufflevector {whole} {name}.all, {whole} poison, {mask}")
     else:
         lines.append(f"{name} = {load} {ir(kind)}, ptr {name}.at, align {rng.choice([1, 64])}")
     if letter == "v":

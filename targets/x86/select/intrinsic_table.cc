@@ -16,7 +16,6 @@ using llvm::StringRef;
 using Index = llvm::StringMap<llvm::SmallVector<const Intrinsic*, 2>>;
 
 constexpr Intrinsic kIntrinsics[] = {
-    // NOLINT(modernize-avoid-c-arrays)
 #include "targets/x86/select/intrinsics_avx512.def"
 #include "targets/x86/select/intrinsics_sse.def"
 };

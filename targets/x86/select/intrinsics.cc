@@ -35,7 +35,9 @@ uint16_t Variant(uint16_t opcode, StringRef added, size_t dropped = 0) {
       (stem.drop_back(dropped) + added + (tail.empty() ? "" : "_") + tail).str();
   for (int other = opcode - kReach; other <= opcode + kReach; ++other) {
     // A scalar instruction may have no other rounding form than that on whole vectors.
-    if (StringRef found = NameOf(other); found.consume_front(name) && (found.empty() || found == "_Int")) return other;
+    if (StringRef found = NameOf(other);
+        found.consume_front(name) && (found.empty() || found == "_Int"))
+      return other;
   }
   return 0;
 }

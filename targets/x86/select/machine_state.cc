@@ -128,7 +128,8 @@ Reg X86Selector::FloatEnvironment(std::string_view name, const NodeSpec& root) {
     // Saving the x87's state also masks its exceptions, so it is loaded again.
     if (name == "save.fpenv") Emit(kNoType, X86::FSTENVm, address);
     Emit(kNoType, X86::FLDENVm, address);
-    return Emit(kNoType, name == "save.fpenv" ? X86::STMXCSR : X86::LDMXCSR, address + kMxcsrOffset);
+    return Emit(kNoType, name == "save.fpenv" ? X86::STMXCSR : X86::LDMXCSR,
+                address + kMxcsrOffset);
   }
   if (name == "get.fpmode.i64") {
     Store(kI32, Scratch(), Integer(0));
@@ -167,7 +168,9 @@ Reg X86Selector::SelectMachineState(const NodeSpec& root) {
   if (IsOf(name, "stackaddress")) return CopyFrom(kRsp, kPointer);
   if (name == "adjust.trampoline") return R(root.operands[0]);
   if (name.starts_with("eh.sjlj.")) return BuiltinJump(root.operands[0], name == "eh.sjlj.setjmp");
-  if (has.sse2 && llvm::is_contained({"save.fpenv", "restore.fpenv", "reset.fpenv", "get.fpmode.i64", "set.fpmode.i64", "reset.fpmode"}, name)) {
+  if (has.sse2 && llvm::is_contained({"save.fpenv", "restore.fpenv", "reset.fpenv",
+                                      "get.fpmode.i64", "set.fpmode.i64", "reset.fpmode"},
+                                     name)) {
     return FloatEnvironment(name, root);
   }
   if (name == "eh.dwarf.cfa") {
