@@ -57,7 +57,8 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
         driver = Path(folder) / "driver.o"
         source = Path(__file__).with_name("flow_driver.cc")
-        campaign.run_tool("clang++-22", "-O1", "-c", source, "-o", driver, folder=Path(folder))
+        flags = ["-std=c++20", "-O1", "-c"]
+        campaign.run_tool("clang++-22", *flags, source, "-o", driver, folder=Path(folder))
         return campaign.run(options, lambda *case: _case(options, driver, *case))
 
 

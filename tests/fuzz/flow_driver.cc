@@ -8,6 +8,8 @@
 #include <ucontext.h>
 #include <unwind.h>
 
+#include <bit>
+
 constexpr int kAreaBytes = 128;
 constexpr int kRuns = 24;
 constexpr int kSteppedRuns = 2;
@@ -101,7 +103,7 @@ _Unwind_Reason_Code VisitFrame(_Unwind_Context* frame, void* found) {
 
 void Step(int, siginfo_t*, void* context) {
   greg_t* registers = static_cast<ucontext_t*>(context)->uc_mcontext.gregs;
-  const auto* next = reinterpret_cast<const char*>(registers[REG_RIP]);
+  const auto* next = std::bit_cast<const char*>(registers[REG_RIP]);
   steps_left = steps_left - 1;
   if (next == after_case || steps_left == 0) registers[REG_EFL] &= ~kTrapFlag;
   if (next < cases_begin || next >= cases_end) return;

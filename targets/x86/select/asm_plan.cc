@@ -92,8 +92,8 @@ class Planner {
       operand.is_read = false;
       do {
         AddPiece(operand, parts[next_result_]).result = next_result_;
-        operand.is_read |= results[next_result_] != kNone;
-      } while (++next_result_ < parts.size() && parts[next_result_].piece != 0);
+        operand.is_read |= results[next_result_++] != kNone;
+      } while (next_result_ < parts.size() && parts[next_result_].piece != 0);
       return;
     }
     const auto parts = Slice(function_.parts, signature_.parts);
