@@ -229,3 +229,6 @@ TEST_F(OutputTest, AnAddressOfADeletedBlockIsTheFunctionsStart) {
 
 }  // namespace
 }  // namespace dagd::x86
+
+// Errors that unwind through LLVM's assembler leak. The daemon replaces a worker after one.
+extern "C" int __lsan_is_turned_off() { return 1; }
