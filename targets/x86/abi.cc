@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "dagcore/support/error.h"
+#include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/MathExtras.h"
 
 namespace dagd::x86 {
@@ -51,6 +52,30 @@ void PlaceResults(std::span<const Part> parts, CallLayout& layout) {
   layout.result_in_memory = general > kGeneral.size() || vectors > kMaxVectors || x87 > kMaxX87;
 }
 
+// An argument's position picks its register, and each position has 8 bytes on the stack.
+void PlaceWin64Arguments(const Function& function, const Signature& signature, CallLayout& layout) {
+  constexpr uint32_t kRegisters = kWin64ArgumentRegisters.size();
+  layout.result_address = kWin64ArgumentRegisters[0];
+  uint32_t& position = layout.general_registers;
+  const auto parts = Slice(function.parts, signature.parts);
+  for (const auto [part, place] : llvm::zip(parts, layout.arguments)) {
+    const Param& param = function.params[signature.params.begin + part.param];
+    if (part.leaf.is_vector() || part.leaf.bits() > 64 || (param.flags & (kByVal | kNest)) != 0) {
+      Unsupported("a win64 argument that is a vector, over 64 bits, byval or nest");
+    }
+    if (position >= kRegisters) {
+      place.offset = 8 * position;
+    } else if (!IsVectorClass(part.type)) {
+      place.reg = kWin64ArgumentRegisters[position];
+    } else {
+      place.reg = Xmm(position);
+      if ((signature.flags & kVariadic) != 0) place.copy = kWin64ArgumentRegisters[position];
+    }
+    ++position;
+  }
+  layout.stack_bytes = 8 * std::max(position, kRegisters);
+}
+
 }  // namespace
 
 void CallLayout::Compute(const Function& function, const Signature& signature) {
@@ -63,8 +88,11 @@ void CallLayout::Compute(const Function& function, const Signature& signature) {
   vector_registers = 0;
   stack_alignment = 16;
   passes_wide_vectors = false;
-  uint64_t stack = 0;
+  if (signature.convention == CallingConvention::kWin64) {
+    return PlaceWin64Arguments(function, signature, *this);
+  }
 
+  uint64_t stack = 0;
   for (size_t i = 0; i < parts.size(); ++i) {
     const Part& part = parts[i];
     const Param& param = function.params[signature.params.begin + part.param];
@@ -118,17 +146,22 @@ RegMask CalleeSaved(CallingConvention convention) {
     case CallingConvention::kTail:
       return MaskOf(kRbx) | MaskOf(kRbp) | kR12ToR15;
     case CallingConvention::kPreserveMost:
-      return BankMask(kGeneralBank) & ~(MaskOf(kR11) | MaskOf(kRsp));
     case CallingConvention::kPreserveAll:
-      Unsupported("the preserve_all calling convention");
+      return BankMask(kGeneralBank) & ~(MaskOf(kR11) | MaskOf(kRsp));
     case CallingConvention::kPreserveNone:
       return MaskOf(kRbp);
     case CallingConvention::kWin64:
-      Unsupported("the win64 calling convention");
+      return CalleeSaved(CallingConvention::kC) | MaskOf(kRsi) | MaskOf(kRdi);
     case CallingConvention::kKernel:
       break;
   }
   Unsupported("a GPU kernel on x86-64");
+}
+
+RegMask KeptVectorRegisters(CallingConvention convention) {
+  if (convention == CallingConvention::kPreserveAll) return BankMask(kVectorBank);
+  const RegMask from_xmm6 = BankMask(kVectorBank) & ~(MaskOf(Xmm(6)) - 1);
+  return convention == CallingConvention::kWin64 ? from_xmm6 : 0;
 }
 
 }  // namespace dagd::x86

@@ -1,4 +1,4 @@
-// The System V calling convention: where each part of the arguments and the result goes.
+// The calling conventions: where each part of the arguments and the result goes.
 #pragma once
 
 #include <array>
@@ -11,6 +11,7 @@
 namespace dagd::x86 {
 
 inline constexpr std::array kArgumentRegisters = {kRdi, kRsi, kRdx, kRcx, kR8, kR9};
+inline constexpr std::array kWin64ArgumentRegisters = {kRcx, kRdx, kR8, kR9};
 inline constexpr uint32_t kVectorArgumentRegisters = 8;
 
 // Address spaces 256 and 257, as the builder numbers them.
@@ -33,6 +34,7 @@ struct VaList {
 struct PartPlace {
   Reg reg = kNoReg;     // Else an argument is on the stack, and a result on the x87's or in memory.
   uint32_t offset = 0;  // On the stack.
+  Reg copy = kNoReg;    // A variadic Win64 call passes a float in this general register too.
 };
 
 struct CallLayout {
@@ -51,8 +53,12 @@ struct CallLayout {
   bool returns_wide_vectors = false;
 };
 
-// The registers that a function of this convention must keep. Refuses unknown conventions.
+// The general registers that a function of this convention must keep. Refuses unknown conventions.
 RegMask CalleeSaved(CallingConvention convention);
+
+// The vector registers that it must keep too, Win64 only in their low 16 bytes. Its callers here
+// do not count on that.
+RegMask KeptVectorRegisters(CallingConvention convention);
 
 // Whether a part travels in a vector register. A float split into integers is soft, and does not.
 inline bool IsVectorClass(Type type) { return !type.is_scalar_int(); }

@@ -97,7 +97,8 @@ void Frame::Compute(const Function& function, const FunctionInfo& info,
     depth = llvm::alignTo(depth, 16);
   } else {
     depth = llvm::alignTo(depth, 8);
-    if (subtarget.has_red_zone && info.inline_asms.empty()) {
+    if (subtarget.has_red_zone && info.inline_asms.empty() &&
+        function.signature().convention != CallingConvention::kWin64) {
       in_red_zone = std::min(depth - pushed_bytes(), kRedZoneBytes);
       depth -= in_red_zone;
     }

@@ -78,9 +78,14 @@ class Lowering {
     return dag_.Store(dag_.Offset(base, offset), value, {.type = node(value).type});
   }
 
+  // Its va_list is a pointer to the next argument.
+  bool IsWin64() const {
+    return dag_.function().signature().convention == CallingConvention::kWin64;
+  }
+
   NodeId CopyVaList(NodeId to, NodeId from) {
     NodeId last = kNone;
-    for (int64_t offset = 0; offset < VaList::kSize; offset += 8)
+    for (int64_t offset = 0; offset < (IsWin64() ? 8 : VaList::kSize); offset += 8)
       last = Store(to, offset, Load(kI64, from, offset));
     return last;
   }
@@ -88,7 +93,14 @@ class Lowering {
   NodeId NextVariadicArgument(Type type, NodeId list) {
     const uint32_t size = std::max(std::bit_ceil(type.bytes()), 8U);
     const bool is_general = type.is_scalar_int();
-    if (is_general && size > 16) Unsupported("va_arg of " + type.ToString());
+    if (IsWin64() ? size > 8 || type.is_vector() : is_general && size > 16) {
+      Unsupported("va_arg of " + type.ToString());
+    }
+    if (IsWin64()) {
+      const NodeId argument = Load(kPointer, list, 0);
+      Store(list, 0, dag_.Offset(argument, size));
+      return Load(type, argument, 0);
+    }
     const NodeId next = Load(kPointer, list, VaList::kOverflowArea);
     NodeId address = next;
     if (size > 8) address = dag_.BinaryImm(Op::kAnd, dag_.Offset(next, size - 1), -uint64_t{size});

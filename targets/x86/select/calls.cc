@@ -39,7 +39,9 @@ void X86Selector::SelectArguments() {
     Append(MakeCopy(result_address_, own_layout_.result_address, 8));
   for (const auto& [physical, reg] : forwarded_registers_)
     Append(MakeCopy(reg, physical, IsVectorRegister(physical) ? 16 : 8));
-  if (save_area_object_ != kNone) SaveVariadicRegisters();
+  for (const auto& [physical, reg] : kept_vectors_)
+    Append(MakeCopy(reg, physical, KeptVectorType().bytes()));
+  if (starts_va_list_) SaveVariadicRegisters();
 
   for (size_t i = 0; i < arguments.size(); ++i) {
     if (arguments[i] == kNone) continue;
@@ -64,6 +66,12 @@ void X86Selector::SelectArguments() {
 }
 
 void X86Selector::SaveVariadicRegisters() {
+  if (IsWin64()) {
+    for (size_t i = own_layout_.general_registers; i < kWin64ArgumentRegisters.size(); ++i) {
+      Store(kI64, Incoming(8 * i), CopyFrom(kWin64ArgumentRegisters[i], kI64));
+    }
+    return;
+  }
   const Address area = FrameSlot(save_area_object_);
   for (size_t i = own_layout_.general_registers; i < kArgumentRegisters.size(); ++i) {
     Store(kI64, area + static_cast<int64_t>(8 * i), CopyFrom(kArgumentRegisters[i], kI64));
@@ -75,6 +83,11 @@ void X86Selector::SaveVariadicRegisters() {
 }
 
 Reg X86Selector::StartVaList(NodeId list) {
+  starts_va_list_ = true;
+  if (IsWin64()) {
+    const Reg first = Lea(kPointer, Incoming(8 * own_layout_.general_registers));
+    return Store(kPointer, AddressOf(list), first);
+  }
   if (save_area_object_ == kNone)
     save_area_object_ = function().AddFrameObject(VaList::kSaveAreaBytes, 4);
   const Address fields = AddressOf(list);
@@ -167,6 +180,8 @@ Reg X86Selector::SelectCall(NodeId id, bool is_tail) {
     copies.emplace_back(
         layout.arguments[i].reg,
         Extended(values[i], function().params[signature.params.begin + part.param], part));
+    if (const Reg copy = layout.arguments[i].copy; copy != kNoReg)
+      copies.emplace_back(copy, Emit(kI64, FormFor(kXmmType, X86::MOVPQIto64rr), R(values[i])));
   }
   if (layout.result_in_memory) {
     copies.emplace_back(layout.result_address,
@@ -201,7 +216,7 @@ Reg X86Selector::SelectCall(NodeId id, bool is_tail) {
     CopyTo(physical, value);
     call.fixed_uses |= MaskOf(physical);
   }
-  if (is_variadic && !forwards) {
+  if (is_variadic && !forwards && signature.convention != CallingConvention::kWin64) {
     Inst& count = AppendPseudo(X86::MOV32ri);
     count.def = kRax;
     count.imm = layout.vector_registers;
@@ -215,6 +230,9 @@ Reg X86Selector::SelectCall(NodeId id, bool is_tail) {
   if (!is_tail) {
     call.flags |= kNeedsFrame;
     call.clobbers = ~(CalleeSaved(signature.convention) | MaskOf(kRsp));
+    // The unwinder restores only what a C function keeps.
+    if (node(id).op == Op::kInvoke)
+      call.clobbers |= ~(CalleeSaved(CallingConvention::kC) | MaskOf(kRsp));
     if (layout.result_in_memory) call.clobbers |= MaskOf(kRax);
     for (const PartPlace& place : layout.results)
       call.clobbers |= place.reg == kNoReg ? 0 : MaskOf(place.reg);
@@ -249,6 +267,20 @@ std::span<const std::pair<Reg, Reg>> X86Selector::ForwardedRegisters() {
   for (uint32_t i = own_layout_.vector_registers; has.sse2 && i < kVectorArgumentRegisters; ++i)
     forward(Xmm(i), kXmmType);
   return forwarded_registers_;
+}
+
+Type X86Selector::KeptVectorType() const {
+  return has.avx && !IsWin64() ? Type::Vector(kI64, 4) : kXmmType;
+}
+
+// Their values are held as any others are, so only those that are in the way get spilled.
+std::span<const std::pair<Reg, Reg>> X86Selector::KeptVectors(RegMask results) {
+  if (!kept_vectors_.empty() || !has.sse2) return kept_vectors_;
+  const RegMask kept = KeptVectorRegisters(function().signature().convention) & ~results;
+  ForEachRegister(kept, [&](uint32_t reg) {
+    kept_vectors_.emplace_back(PhysicalReg(reg), NewRegister(RegisterFor(KeptVectorType())));
+  });
+  return kept_vectors_;
 }
 
 void X86Selector::TakeResults(NodeId call) {
@@ -287,6 +319,10 @@ NodeId X86Selector::TailCallBefore(NodeId id) {
   call_layout_.Compute(function(), signature);
   const bool guaranteed =
       (signature.flags & kMustTail) != 0 || signature.convention == CallingConvention::kTail;
+  if (KeptVectorRegisters(function().signature().convention) != 0) {
+    if (guaranteed) Unsupported("a guaranteed tail call from a win64 or preserve_all function");
+    return kNone;
+  }
   if (guaranteed) {
     if (call_layout_.stack_bytes > own_layout_.stack_bytes)
       Unsupported("a guaranteed tail call with more stack arguments than its caller");
@@ -341,9 +377,15 @@ Reg X86Selector::SelectReturn(const NodeSpec& root) {
     results |= MaskOf(physical);
   }
   info_->result_registers = results;
+  const auto kept = KeptVectors(results);
+  for (const auto& [physical, reg] : kept) {
+    Append(MakeCopy(physical, reg, KeptVectorType().bytes()));
+    results |= MaskOf(physical);
+  }
   Inst& ret = AppendPseudo(kReturn);
   ret.fixed_uses = results;
-  if (own_layout_.returns_wide_vectors) ret.flags |= kPassesWideVectors;
+  if (own_layout_.returns_wide_vectors || (!kept.empty() && KeptVectorType() != kXmmType))
+    ret.flags |= kPassesWideVectors;
   return Done();
 }
 

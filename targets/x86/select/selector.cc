@@ -18,6 +18,8 @@ void X86Selector::Run(Function& function, const ControlFlow& flow, const X86Subt
   scratch_object_ = save_area_object_ = aligned_area_object_ = tail_call_ = kNone;
   result_address_ = aligned_area_ = kNoReg;
   forwarded_registers_.clear();
+  kept_vectors_.clear();
+  starts_va_list_ = false;
   other_halves_.clear();
   result_buffers_.clear();
   SelectFunction(function, flow, code);

@@ -194,6 +194,7 @@ class X86Selector final : public Selector {
 
   // calls.cc
   void SelectArguments();
+  bool IsWin64() const { return function().signature().convention == CallingConvention::kWin64; }
   void SaveVariadicRegisters();
   Reg StartVaList(NodeId list);
   Reg SelectCall(NodeId id, bool is_tail);
@@ -202,6 +203,8 @@ class X86Selector final : public Selector {
   bool ReturnsAddress() const;
   Address ResultBuffer(NodeId call);
   std::span<const std::pair<Reg, Reg>> ForwardedRegisters();
+  Type KeptVectorType() const;
+  std::span<const std::pair<Reg, Reg>> KeptVectors(RegMask results);
   void TakeResults(NodeId call);
   Reg SelectReturn(const NodeSpec& root);
   NodeId TailCallBefore(NodeId id);
@@ -283,6 +286,7 @@ class X86Selector final : public Selector {
   Features has;  // NOLINT(readability-identifier-naming): reads as a guard.
   FunctionInfo* info_ = nullptr;
   CallLayout own_layout_;
+  bool starts_va_list_ = false;
   CallLayout call_layout_;
   llvm::StringMap<uint32_t> pool_indexes_;
   uint32_t scratch_object_ = kNone;
@@ -292,6 +296,7 @@ class X86Selector final : public Selector {
   // These are made at their first use, and defined at the function's entry.
   Reg result_address_ = kNoReg;
   std::vector<std::pair<Reg, Reg>> forwarded_registers_;  // Physical, and virtual.
+  std::vector<std::pair<Reg, Reg>> kept_vectors_;
   Reg aligned_area_ = kNoReg;
   uint32_t aligned_area_object_ = kNone;
   uint32_t aligned_area_alignment_ = 0;

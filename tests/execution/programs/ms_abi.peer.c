@@ -1,0 +1,4 @@
+// FRONT END: -O2
+#include "ms_abi.h"
+
+DEFINE(Peer, Own)
