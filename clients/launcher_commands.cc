@@ -6,10 +6,12 @@
 #include <filesystem>
 
 #include "absl/cleanup/cleanup.h"
+#include "absl/functional/function_ref.h"
 #include "absl/strings/str_cat.h"
 #include "clients/commands.h"
 #include "clients/launcher/fallback_log.h"
 #include "clients/launcher/plan.h"
+#include "clients/launcher/shortcut.h"
 #include "clients/launcher/split_job.h"
 #include "clients/options.h"
 #include "clients/process.h"
@@ -67,6 +69,19 @@ std::vector<std::string> FlagsForTheDriver(const Arguments& arguments) {
   return flags;
 }
 
+// In the format of gcc's -fstack-usage.
+std::string FormatStackUsage(const std::string& source, const v1::EmitResponse& response) {
+  std::string text;
+  for (const v1::EmittedFunction& function : response.functions()) {
+    const v1::StackUse& stack = function.stack();
+    const std::string place =
+        stack.line() == 0 ? source : absl::StrCat(stack.file(), ":", stack.line());
+    absl::StrAppend(&text, Printable(place), ":", Printable(function.name()), "\t", stack.bytes(),
+                    stack.is_dynamic() ? "\tdynamic\n" : "\tstatic\n");
+  }
+  return text;
+}
+
 class Launcher {
  public:
   Launcher(Client& client, const CommandLine& line)
@@ -78,16 +93,15 @@ class Launcher {
     const auto has = [&](Value flag) { return std::ranges::count(arguments, flag) != 0; };
     if (!MayBeCompiler(arguments) || has("-###")) return PassThrough(command_);
     is_verbose_ = has("-v") || has("--verbose");
+    const absl::Status refusal = RefusalOf(FlagsForTheDriver(arguments));
+    if (const auto run = refusal.ok() ? TryShortcut(arguments) : std::nullopt) return Finish(*run);
 
     const auto plan = AskForPlan(command_, "");
     if (absl::IsUnimplemented(plan.status())) return RefuseCommand(plan.status());
     if (!plan.ok()) return PassThrough(command_);  // Fails too, with a shell's exit status.
     const auto emits = [](const Arguments& job) { return Split(job).has_value(); };
     if (!plan->failed && std::ranges::none_of(plan->jobs, emits)) return PassThrough(command_);
-    if (const absl::Status refusal = RefusalOf(FlagsForTheDriver(arguments));
-        !refusal.ok() && !plan->failed) {
-      return RefuseCommand(refusal);
-    }
+    if (!refusal.ok() && !plan->failed) return RefuseCommand(refusal);
     return plan->jobs.size() > 1 ? RunInPrivateFolder() : RunPlan(*plan);
   }
 
@@ -131,12 +145,23 @@ class Launcher {
     return status;
   }
 
+  int Finish(const FrontEndRun& run) {
+    int status = kBadInput;
+    if (run.failed) {
+      PrintToStderr(run.diagnostics);
+    } else {
+      status = RunBackEnd(run.split, run.bitcode->path(), run.diagnostics,
+                          [&] { return RunOrReport({.arguments = command_}); });
+    }
+    if (status != kDone) RemoveOutput(run.split.output);
+    return status;
+  }
+
   int Offload(const Arguments& job, const SplitJob& split) {
     Process whole_job{.arguments = job};
-    const auto give_up = [&](const absl::Status& reason) {
-      return MayFallBack(split.source, reason) ? RunOrReport(whole_job) : ExitStatusOf(reason);
-    };
-    if (!split.refused.empty()) return give_up(RefusalOf(split.refused));
+    if (!split.refused.empty()) {
+      return GiveUp(split.source, RefusalOf(split.refused), [&] { return RunOrReport(whole_job); });
+    }
 
     // A fallback compiles again, so it needs the same input and prints the same warnings.
     const MemoryFile input;
@@ -154,20 +179,30 @@ class Launcher {
       front_end.streams[STDIN_FILENO] = whole_job.streams[STDIN_FILENO] = input.fd();
     }
     const int status = RunOrReport(front_end);
-    const auto response = status == kDone ? Emit(split, bitcode) : v1::EmitResponse();
-    if (!response.ok()) {
-      lseek(input.fd(), 0, SEEK_SET);
-      return give_up(response.status());
+    const std::string held_back = diagnostics.Read().value_or("");
+    if (status != kDone) {
+      PrintToStderr(held_back);
+      return status;
     }
-    if (line_.fall_back) PrintToStderr(diagnostics.Read().value_or(""));
-    return status == kDone ? Deliver(split, *response) : status;
+    return RunBackEnd(split, bitcode.path(), held_back, [&] {
+      lseek(input.fd(), 0, SEEK_SET);
+      return RunOrReport(whole_job);
+    });
   }
 
-  absl::StatusOr<v1::EmitResponse> Emit(const SplitJob& split, const MemoryFile& bitcode) {
+  // `diagnostics` are the front end's, which `fall_back` would print again.
+  int RunBackEnd(const SplitJob& split, const std::string& bitcode, const std::string& diagnostics,
+                 absl::FunctionRef<int()> fall_back) {
     CommandLine emit = line_;
-    emit.input = bitcode.path();
+    emit.input = bitcode;
     emit.options = split.options;
-    return Compile(client_, emit, v1::EmitRequest());
+    v1::EmitRequest request;
+    request.set_list_functions(!split.stack_usage_file.empty());
+    const auto response =
+        split.refused.empty() ? Compile(client_, emit, request) : RefusalOf(split.refused);
+    if (response.ok() || !line_.fall_back) PrintToStderr(diagnostics);
+    return response.ok() ? Deliver(split, *response)
+                         : GiveUp(split.source, response.status(), fall_back);
   }
 
   int Deliver(const SplitJob& split, const v1::EmitResponse& response) const {
@@ -179,18 +214,23 @@ class Launcher {
       PrintToStderr(FormatWarning(split.source, warning, severity == Severity::kError));
     }
     if (failed) return kBadInput;
-    return Report(line_, WriteOutput(split.output, FileOf(response)));
+    absl::Status status;
+    if (!split.stack_usage_file.empty()) {
+      status = WriteOutput(split.stack_usage_file, FormatStackUsage(split.source, response));
+    }
+    return Report(line_, status.ok() ? WriteOutput(split.output, FileOf(response)) : status);
   }
 
   int RefuseCommand(const absl::Status& reason) const {
-    return MayFallBack(command_[0], reason) ? PassThrough(command_) : ExitStatusOf(reason);
+    return GiveUp(command_[0], reason, [&] { return PassThrough(command_); });
   }
 
   // Reports `reason`, as an error or as the cause of a fallback.
-  bool MayFallBack(const std::string& source, const absl::Status& reason) const {
+  int GiveUp(const std::string& source, const absl::Status& reason,
+             absl::FunctionRef<int()> fall_back) const {
     if (!line_.fall_back) {
       PrintToStderr(FormatFailure(source, reason));
-      return false;
+      return ExitStatusOf(reason);
     }
     const std::string entry = Printable(absl::StrCat(source, ": ", reason.message()));
     std::string report = absl::StrCat("dagc: fallback to clang: ", entry, "\n");
@@ -198,7 +238,7 @@ class Launcher {
       absl::StrAppend(&report, "dagc: the fallback is not counted: ", status.message(), "\n");
     }
     PrintToStderr(report);
-    return true;
+    return fall_back();
   }
 
   Client& client_;

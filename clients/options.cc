@@ -74,6 +74,17 @@ constexpr Option kCode[] = {
      OptionSwitch<&Options::set_plain_section_names, /*kNegated=*/true>},
     {"nozero-initialized-in-bss", "", "put zeroed variables into .data",
      OptionSwitch<&Options::set_zeros_in_data>},
+    {"use-ctors", "", "list constructors in .ctors, not .init_array",
+     OptionSwitch<&Options::set_ctors_sections>},
+    {"x86-relax-relocations", "", "let the linker shorten accesses through the GOT (default: true)",
+     OptionSwitch<&Options::set_plain_got_relocations, /*kNegated=*/true>},
+    {"align-loops", "N", "align hot loops to N bytes (default: 16)",
+     [](Value value, CommandLine& line) {
+       uint32_t bytes = 0;
+       const bool valid = absl::SimpleAtoi(value, &bytes);
+       line.options.set_loop_alignment(bytes);
+       return Expect(valid, "a number");
+     }},
     {"addrsig", "", "list the symbols whose addresses matter, for the linker's --icf=safe",
      OptionSwitch<&Options::set_address_significance>},
     {"compress-debug-sections", "none|zlib|zstd", "how to compress debug info (default: none)",

@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 #include <sys/wait.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <csignal>
 #include <cstring>
@@ -25,6 +26,16 @@ std::vector<char*> Pointers(const std::vector<std::string>& words) {
   return pointers;
 }
 
+std::vector<std::string> EnvironmentWith(const std::vector<std::string>& variables) {
+  std::vector<std::string> environment = variables;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view name(*entry, std::strcspn(*entry, "=") + 1);
+    const auto replaces = [&](const std::string& variable) { return variable.starts_with(name); };
+    if (std::ranges::none_of(variables, replaces)) environment.emplace_back(*entry);
+  }
+  return environment;
+}
+
 }  // namespace
 
 MemoryFile::MemoryFile() : fd_(memfd_create("dagc", MFD_CLOEXEC)) {}
@@ -35,8 +46,8 @@ absl::StatusOr<std::string> MemoryFile::Read() const { return ReadInput(path());
 
 absl::StatusOr<pid_t> StartProcess(const Process& process) {
   const std::vector<char*> argv = Pointers(process.arguments);
-  const std::vector<char*> variables =
-      process.environment ? Pointers(*process.environment) : std::vector<char*>();
+  const std::vector<std::string> environment =
+      process.inherits_variables ? EnvironmentWith(process.variables) : process.variables;
 
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
@@ -51,8 +62,8 @@ absl::StatusOr<pid_t> StartProcess(const Process& process) {
   std::signal(SIGCHLD, SIG_DFL);  // Inherited as ignored, it would discard the exit status.
   pid_t pid = 0;
   if (error == 0) {
-    error = posix_spawnp(&pid, argv[0], &actions, nullptr, argv.data(),
-                         process.environment ? variables.data() : environ);
+    error =
+        posix_spawnp(&pid, argv[0], &actions, nullptr, argv.data(), Pointers(environment).data());
   }
   posix_spawn_file_actions_destroy(&actions);
   if (error == 0) return pid;

@@ -4,7 +4,6 @@
 #include <sys/types.h>
 
 #include <array>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -31,7 +30,8 @@ struct Process {
   std::vector<std::string> arguments;      // The first is looked up in PATH. No shell sees them.
   std::string folder;                      // Empty: this process's.
   std::array<int, 3> streams = {0, 1, 2};  // What become its standard input, output and error.
-  std::optional<std::vector<std::string>> environment;  // As "NAME=VALUE". None: this process's.
+  std::vector<std::string> variables;      // As "NAME=VALUE".
+  bool inherits_variables = true;          // It also gets this process's others.
 };
 
 absl::StatusOr<pid_t> StartProcess(const Process& process);

@@ -35,6 +35,9 @@ Options FromProto(const v1::Options& options) {
       .debug_compression = static_cast<Compression>(options.debug_compression()),
   };
   result.override_cpu = options.override_cpu();
+  result.ctors_sections = options.ctors_sections();
+  result.plain_got_relocations = options.plain_got_relocations();
+  if (options.loop_alignment() != 0) result.loop_alignment = options.loop_alignment();
   if (options.has_opt_level()) result.opt_level = static_cast<int>(options.opt_level());
   if (options.relocation_model() == v1::Options::PIC) {
     result.relocation_model = RelocationModel::kPic;
@@ -77,6 +80,17 @@ v1::FunctionFacts ToProto(std::vector<KnownBitsFact> facts) {
     for (std::string& reason : source.reasons) fact.add_reasons(ToUtf8(std::move(reason)));
   }
   return function;
+}
+
+v1::StackUse ToProto(const StackUse& source) {
+  v1::StackUse stack;
+  stack.set_bytes(source.bytes);
+  stack.set_is_dynamic(source.is_dynamic);
+  if (source.line != 0) {
+    stack.set_file(ToUtf8(std::string(source.file)));
+    stack.set_line(source.line);
+  }
+  return stack;
 }
 
 v1::Diagnostic ToProto(const CompileError& error) {

@@ -6,6 +6,7 @@
 #include "absl/status/status.h"
 #include "dagcore/support/error.h"
 #include "dagcore/support/options.h"
+#include "dagcore/support/stack_use.h"
 #include "dagcore/support/view.h"
 #include "proto/dagd.pb.h"
 
@@ -15,6 +16,7 @@ Options FromProto(const v1::Options& options);
 
 v1::FunctionDag ToProto(DagView view, v1::DagFormat format);
 v1::FunctionFacts ToProto(std::vector<KnownBitsFact> facts);
+v1::StackUse ToProto(const StackUse& source);
 v1::Diagnostic ToProto(const CompileError& error);
 
 absl::StatusCode StatusCodeOf(ErrorKind kind);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <optional>
 #include <set>
 #include <utility>
@@ -62,6 +63,11 @@ absl::Status Validate(const v1::Options& options) {
   constexpr uint32_t kMaxOptLevel = 3;
   if (options.opt_level() > kMaxOptLevel) {
     return absl::InvalidArgumentError("the optimization level must be from 0 to 3");
+  }
+  constexpr uint32_t kMaxLoopAlignment = 65536;
+  if (const uint32_t bytes = options.loop_alignment();
+      std::popcount(bytes) > 1 || bytes > kMaxLoopAlignment) {
+    return absl::InvalidArgumentError("the loop alignment must be a power of two up to 65536");
   }
   // A newer client's wishes must not be ignored.
   if (!v1::Options::RelocationModel_IsValid(options.relocation_model()) ||

@@ -265,8 +265,10 @@ absl::Status JobRunner::Assemble(worker::Answer& answer) {
     if (function.side_table) supplied.set_side_table(*std::move(function.side_table));
   }
   auto reply = Call(lanes_.front(), request, {}, answer.mutable_output());
-  if (reply.ok()) answer.mutable_warnings()->Swap(reply->mutable_warnings());
-  return reply.status();
+  if (!reply.ok()) return reply.status();
+  answer.mutable_warnings()->Swap(reply->mutable_warnings());
+  answer.mutable_stacks()->Swap(reply->mutable_stacks());
+  return absl::OkStatus();
 }
 
 absl::StatusOr<worker::Reply> JobRunner::Call(Lane& lane, const worker::Request& request,

@@ -34,11 +34,12 @@ class Packer {
     return is_full;
   }
 
-  void BeginFunction(const worker::Answer::Entry& entry) {
-    MakeRoom(entry.name().size());
+  auto& BeginFunction(const worker::Answer::Entry& entry, size_t more_bytes = 0) {
+    MakeRoom(entry.name().size() + more_bytes);
     auto& function = *message_.add_functions();
     function.set_name(entry.name());
     function.set_cache_hit(entry.cache_hit());
+    return function;
   }
 
   // The part of the current function that has room for `bytes` more.
@@ -186,8 +187,11 @@ void StreamFile(const Outcome& outcome, const v1::EmitRequest& request,
     v1::EmitResponse& message = packer.message();
     (is_assembly && IsUtf8(piece) ? message.mutable_text() : message.mutable_data())->assign(piece);
   }
-  if (request.list_functions()) {
-    for (const auto& entry : outcome.answer.functions()) packer.BeginFunction(entry);
+  for (int i = 0; request.list_functions() && i < outcome.answer.functions_size(); ++i) {
+    const bool has_stack = i < outcome.answer.stacks_size();
+    auto& function = packer.BeginFunction(outcome.answer.functions(i),
+                                          has_stack ? outcome.answer.stacks(i).ByteSizeLong() : 0);
+    if (has_stack) *function.mutable_stack() = outcome.answer.stacks(i);
   }
   v1::Summary summary = outcome.summary;
   *summary.mutable_warnings() = outcome.answer.warnings();

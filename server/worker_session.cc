@@ -97,6 +97,7 @@ std::string WorkerSession::Assemble(const worker::Request& request, worker::Repl
     sent.set_kind(warning.kind);
     *sent.mutable_diagnostic() = MakeDiagnostic(warning.message, warning.function);
   }
+  for (const StackUse& stack : compiler_.stacks()) *reply.add_stacks() = ToProto(stack);
   return output;
 }
 

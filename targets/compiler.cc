@@ -12,10 +12,10 @@
 #include "dagcore/build/body_digests.h"
 #include "dagcore/build/export_globals.h"
 #include "dagcore/build/export_signatures.h"
-#include "dagcore/build/forbidden_calls.h"
 #include "dagcore/build/function_builder.h"
 #include "dagcore/build/module_reader.h"
 #include "dagcore/build/preview_source.h"
+#include "dagcore/build/requested_diagnostics.h"
 #include "dagcore/build/signatures.h"
 #include "dagcore/combine/combiner.h"
 #include "dagcore/dwarf/module_debug_info.h"
@@ -57,6 +57,7 @@ std::string Fingerprint(const Options& options) {
   writer.Write(options.relocation_model);
   writer.Write(options.file_type);
   writer.Write(options.asm_syntax);
+  writer.Write(options.loop_alignment);
   for (const bool flag :
        {options.function_sections, options.data_sections, options.verify, options.override_cpu}) {
     writer.Write(flag);
@@ -93,6 +94,7 @@ class ModuleCompiler::Impl {
 
   const std::vector<std::string>& names() const { return names_; }
   const std::vector<Warning>& warnings() const { return warnings_; }
+  const std::vector<StackUse>& stacks() const { return stacks_; }
   bool is_reading() const { return is_reading_; }
   const StageTimes& times() const { return clock_.times(); }
 
@@ -215,12 +217,24 @@ class ModuleCompiler::Impl {
     if (wanted.symbol_signatures) ExportSignatures(*reader_, artifacts, module);
     if (!wanted.annotations.empty()) ExportAnnotations(*reader_, wanted.annotations, module);
     warnings_ = WarnOfCalls(*reader_, artifacts);
+    MeasureStacks(functions);
     std::string output = target_->Assemble(module, artifacts, whole_module, warnings_);
     clock_.Lap(Stage::kAssemble);
     return output;
   }
 
  private:
+  void MeasureStacks(std::span<const CompiledFunction> functions) {
+    stacks_.clear();
+    for (const CompiledFunction& function : functions) {
+      std::optional<StackUse> stack = target_->StackUseOf(function.artifact);
+      if (!stack) return;
+      if (debug_info_) std::tie(stack->file, stack->line) = debug_info_->PlaceOf(function.index);
+      WarnOfFrame(*reader_, function.index, stack->bytes, warnings_);
+      stacks_.push_back(*stack);
+    }
+  }
+
   DebugStyle StyleOfDebugInfo() const {
     if (target_->takes_only_line_directives()) return DebugStyle::kDirectivesOnly;
     return options_.file_type == FileType::kObject ? DebugStyle::kObject : DebugStyle::kAssembly;
@@ -290,6 +304,7 @@ class ModuleCompiler::Impl {
   std::string fingerprint_;
   std::vector<std::string> names_;
   std::vector<Warning> warnings_;
+  std::vector<StackUse> stacks_;
   StageClock clock_;
   std::atomic<bool> is_reading_ = false;
   Combiner combiner_;
@@ -345,6 +360,8 @@ std::string ModuleCompiler::Assemble(std::span<const CompiledFunction> functions
 }
 
 std::span<const Warning> ModuleCompiler::warnings() const { return impl_->warnings(); }
+
+std::span<const StackUse> ModuleCompiler::stacks() const { return impl_->stacks(); }
 
 bool ModuleCompiler::is_reading() const { return impl_->is_reading(); }
 

@@ -14,6 +14,7 @@
 #include "dagcore/preview/preview.h"
 #include "dagcore/support/error.h"
 #include "dagcore/support/options.h"
+#include "dagcore/support/stack_use.h"
 #include "dagcore/support/stage.h"
 #include "dagcore/support/view.h"
 #include "dagcore/support/warning.h"
@@ -79,6 +80,8 @@ class ModuleCompiler {
 
   // Those of the last Assemble().
   std::span<const Warning> warnings() const;
+  // For each of its functions, or for none if the target does not lay out frames.
+  std::span<const StackUse> stacks() const;
 
   // For a crash handler: LLVM's reader is at work, so the fault lies in the input.
   bool is_reading() const;

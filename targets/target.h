@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -12,6 +13,7 @@
 #include "dagcore/graph/function.h"
 #include "dagcore/legalize/subtarget.h"
 #include "dagcore/support/options.h"
+#include "dagcore/support/stack_use.h"
 #include "dagcore/support/stage.h"
 #include "dagcore/support/view.h"
 #include "dagcore/support/warning.h"
@@ -60,6 +62,9 @@ class Target {
 
   // From the legal DAG to the lines of the code that Compile() gives.
   virtual void WritePreview(Function& function, const Subtarget& subtarget, PreviewWriter& out) = 0;
+
+  // Nothing where a later tool lays out the frames.
+  virtual std::optional<StackUse> StackUseOf(std::string_view /*artifact*/) const { return {}; }
 
   virtual std::string Assemble(const FlatModule& module,
                                std::span<const FunctionArtifact> functions, bool whole_module,

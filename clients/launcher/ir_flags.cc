@@ -74,19 +74,19 @@ constexpr char kOptimizer[] = R"(
 )";
 
 constexpr char kInstrumentation[] = R"(
--fsanitize* -fprofile-* -fcoverage-* -coverage-* -ftest-coverage -fmcdc-* -finstrument-functions
+-fsanitize* -fprofile-* -fcoverage-* -coverage-* -ftest-coverage -fmcdc-* -finstrument-function*
 )";
 
 // These become attributes and module flags.
 constexpr char kAttributes[] = R"(
 -mframe-pointer=* -funwind-tables=* -disable-red-zone -no-implicit-float -mstackrealign
 -msoft-float -fjump-tables -foptimize-sibling-calls -fplt -fcf-protection* -fstack-clash-protection
--mstack-probe-size=*
+-mstack-probe-size=* -fwarn-stack-size=* -pg
 )";
 
 constexpr char kDebugInfo[] = R"(
--debug-info-kind=* -dwarf-version=* -debugger-tuning=gdb -gkey-instructions -gno-column-info
--gno-inline-line-tables -gsimple-template-names=* -gstructor-decl-linkage-names
+-debug-info-kind=* -dwarf-version=* -debugger-tuning=gdb -debugger-tuning=lldb -gkey-instructions
+-gno-column-info -gno-inline-line-tables -gsimple-template-names=* -gstructor-decl-linkage-names
 -gno-structor-decl-linkage-names -fdebug-compilation-dir=* -fdebug-prefix-map=* -fuse-ctor-homing
 -feliminate-unused-debug-types -fsplit-dwarf-inlining -dwarf-ext-refs -debug-forward-template-params
 )";
@@ -112,6 +112,14 @@ constexpr char kWithValue[] = R"(
 -dwarf-debug-flags -record-command-line -dumpdir -mlink-bitcode-file -mlink-builtin-bitcode
 )";
 
+// After -mllvm: options of the passes that run before the IR is written.
+constexpr char kOptimizerOptions[] = R"(
+inline-* inlinehint-* inlinecold-* inlinedefault-* unroll-* pragma-unroll-* force-vector-*
+vectorize-* vectorizer-* slp-* licm-* gvn-* enable-gvn-* enable-newgvn* enable-loop-distribute*
+enable-loop-flatten* enable-loopinterchange* enable-unroll-and-jam* hot-cold-split* polly* asan-*
+msan-* tsan-* dfsan-* sanitizer-coverage-* enable-value-profiling* runtime-counter-relocation*
+)";
+
 bool IsListed(absl::string_view flag, absl::string_view list) {
   for (absl::string_view entry : absl::StrSplit(list, absl::ByAnyChar(" \n"), absl::SkipEmpty())) {
     if (absl::ConsumeSuffix(&entry, "*") ? absl::StartsWith(flag, entry) : flag == entry) {
@@ -129,6 +137,11 @@ bool EndsInIr(absl::string_view flag) {
   const auto lists = {kDriverAndPreprocessor, kDiagnostics, kLanguage,  kFloatingPoint, kOptimizer,
                       kInstrumentation,       kAttributes,  kDebugInfo, kSpelling};
   return std::ranges::any_of(lists, [&](const char* list) { return IsListed(positive, list); });
+}
+
+bool IsOptimizerOption(absl::string_view option) {
+  option.remove_prefix(std::min(option.find_first_not_of('-'), option.size()));
+  return IsListed(option, kOptimizerOptions);
 }
 
 bool EndsInIrWithValue(absl::string_view flag) { return IsListed(flag, kWithValue); }

@@ -10,4 +10,7 @@ bool EndsInIr(absl::string_view flag);
 // The same for a flag whose value is the next argument.
 bool EndsInIrWithValue(absl::string_view flag);
 
+// The value of -mllvm.
+bool IsOptimizerOption(absl::string_view option);
+
 }  // namespace dagd

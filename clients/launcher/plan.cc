@@ -4,7 +4,6 @@
 #include <cstdlib>
 #include <filesystem>
 #include <initializer_list>
-#include <optional>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
@@ -27,18 +26,8 @@ bool IsNamedClang(Text program) {
   return absl::EndsWith(program, "clang");
 }
 
-bool IsSourceFile(const std::string& argument) {
-  return IsOneOf(std::filesystem::path(argument).extension().native(),
-                 {".c", ".i", ".cc", ".cpp", ".cxx", ".c++", ".C", ".ii", ".m", ".mm", ".cu"});
-}
-
 bool IsNamedCc(const std::string& program) {
   return IsOneOf(std::filesystem::path(program).filename().native(), {"cc", "c++"});
-}
-
-// The driver would decide this by its own standard error, which is a file here.
-bool WantsColor() {
-  return StderrIsTerminal() && absl::NullSafeStringView(std::getenv("NO_COLOR")).empty();
 }
 
 // A job is a line of ` "word"`s, with a backslash before each of "\$ in a word.
@@ -55,7 +44,30 @@ Arguments ConsumeJob(Text& text) {
   return job;
 }
 
-void ReadTranscript(Plan& plan) {
+}  // namespace
+
+bool IsSourceFile(const std::string& argument) {
+  return IsOneOf(std::filesystem::path(argument).extension().native(),
+                 {".c", ".i", ".cc", ".cpp", ".cxx", ".c++", ".C", ".ii", ".m", ".mm", ".cu"});
+}
+
+bool MayBeCompiler(const Arguments& command) {
+  if (IsNamedClang(command[0])) return true;
+  const bool compiles = IsNamedCc(command[0]) || std::ranges::any_of(command, [](Text argument) {
+                          return IsOneOf(argument, {"-c", "-S"});
+                        });
+  return compiles && std::ranges::any_of(command, IsSourceFile);
+}
+
+Arguments WithColors(Arguments command) {
+  if (StderrIsTerminal() && absl::NullSafeStringView(std::getenv("NO_COLOR")).empty()) {
+    command.insert(command.begin() + 1, "-fcolor-diagnostics");
+  }
+  return command;
+}
+
+Plan ReadPlan(std::string transcript) {
+  Plan plan{.transcript = std::move(transcript)};
   for (Text text = plan.transcript; !text.empty();) {
     if (Arguments job = ConsumeJob(text); !job.empty()) plan.jobs.push_back(std::move(job));
     const Text line = text.substr(0, text.find('\n'));
@@ -66,45 +78,27 @@ void ReadTranscript(Plan& plan) {
       absl::StrAppend(&plan.diagnostics, line, "\n");
     }
   }
-}
-
-absl::StatusOr<int> RunWithTemporaryFolder(const Process& process, const std::string& folder) {
-  if (folder.empty()) return RunProcess(process);
-  std::optional<std::string> before;
-  if (const char* value = std::getenv("TMPDIR")) before = value;
-  setenv("TMPDIR", folder.c_str(), /*replace=*/1);
-  auto status = RunProcess(process);
-  before ? setenv("TMPDIR", before->c_str(), /*replace=*/1) : unsetenv("TMPDIR");
-  return status;
-}
-
-}  // namespace
-
-bool MayBeCompiler(const Arguments& command) {
-  if (IsNamedClang(command[0])) return true;
-  const bool compiles = IsNamedCc(command[0]) || std::ranges::any_of(command, [](Text argument) {
-                          return IsOneOf(argument, {"-c", "-S"});
-                        });
-  return compiles && std::ranges::any_of(command, IsSourceFile);
+  return plan;
 }
 
 absl::StatusOr<Plan> AskForPlan(const Arguments& command, const std::string& temporary_folder) {
   const MemoryFile nothing;
   const MemoryFile transcript;
-  Process driver{.arguments = command, .streams = {nothing.fd(), nothing.fd(), transcript.fd()}};
-  if (WantsColor()) driver.arguments.insert(driver.arguments.begin() + 1, "-fcolor-diagnostics");
+  Process driver{.arguments = WithColors(command),
+                 .streams = {nothing.fd(), nothing.fd(), transcript.fd()}};
   driver.arguments.insert(driver.arguments.begin() + 1, "-###");
-  const auto status = RunWithTemporaryFolder(driver, temporary_folder);
+  if (!temporary_folder.empty()) driver.variables = {"TMPDIR=" + temporary_folder};
+  const auto status = RunProcess(driver);
   if (!status.ok()) return status.status();
   auto text = transcript.Read();
   if (!text.ok()) return text.status();
 
-  Plan plan{.transcript = *std::move(text), .failed = *status != 0};
+  Plan plan = ReadPlan(*std::move(text));
+  plan.failed |= *status != 0;
   const bool has_banner = absl::StrContains(plan.transcript, "clang version");
   if (!has_banner && !IsNamedClang(command[0])) {
     return absl::UnimplementedError(absl::StrCat(command[0], " is not clang, so it gives no IR"));
   }
-  ReadTranscript(plan);
   if (plan.failed && plan.diagnostics.empty()) plan.diagnostics = plan.transcript;
   // The real command will then fail too, before any job, and in its own words.
   if (*status != 0 && has_banner) return Plan();

@@ -18,8 +18,16 @@ struct Plan {
   bool failed = false;
 };
 
+bool IsSourceFile(const std::string& argument);
+
 // False for a command that is neither clang nor compiles a source file, such as ar.
 bool MayBeCompiler(const Arguments& command);
+
+// For a driver whose standard error is a file that will be copied to ours.
+Arguments WithColors(Arguments command);
+
+// From what the driver prints or logs of its jobs.
+Plan ReadPlan(std::string transcript);
 
 // Has no jobs if the driver rejects the command. UNIMPLEMENTED if the compiler is not clang. The
 // jobs' intermediate files are in `temporary_folder`, unless that is empty.

@@ -4,6 +4,8 @@
 #include <array>
 
 #include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/strip.h"
 #include "clients/launcher/ir_flags.h"
 
 namespace dagd {
@@ -40,6 +42,9 @@ constexpr auto kBackEndFlags = std::to_array<BackEndFlag>({
     {"-fdata-sections", Set<&Options::set_data_sections, true>},
     {"-fno-unique-section-names", Set<&Options::set_plain_section_names, true>},
     {"-fno-zero-initialized-in-bss", Set<&Options::set_zeros_in_data, true>},
+    {"-fno-use-init-array", Set<&Options::set_ctors_sections, true>},
+    {"-mrelax-relocations=no", Set<&Options::set_plain_got_relocations, true>},
+    {"-mrelax-relocations=yes", Set<&Options::set_plain_got_relocations, false>},
     {"-faddrsig", Set<&Options::set_address_significance, true>},
     {"--compress-debug-sections=none", Set<&Options::set_debug_compression, Options::NONE>},
     {"--compress-debug-sections=zlib", Set<&Options::set_debug_compression, Options::ZLIB>},
@@ -55,11 +60,7 @@ constexpr auto kBackEndFlags = std::to_array<BackEndFlag>({
 // For a refusal, where the driver's flag looks unlike the one that it passes on.
 constexpr auto kDriverSpellings = std::to_array<std::pair<Text, Text>>({
     {"-split-dwarf-", "-gsplit-dwarf"},
-    {"-stack-usage-file", "-fstack-usage"},
-    {"-fwarn-stack-size=", "-Wframe-larger-than"},
-    {"-mrelax-relocations=", "-Wa,-mrelax-relocations"},
     {"-debug-info-macro", "-fdebug-macro"},
-    {"-debugger-tuning=lldb", "-glldb"},
     {"-debugger-tuning=sce", "-gsce"},
     {"-mllvm -generate-type-units", "-fdebug-types-section"},
     {"-mllvm -generate-arange-section", "-gdwarf-aranges"},
@@ -74,6 +75,11 @@ void Refuse(const std::string& flag, SplitJob& job) {
 }
 
 bool ApplyBackEndFlag(Text spelling, Options& options) {
+  if (uint32_t bytes = 0;
+      absl::ConsumePrefix(&spelling, "-falign-loops=") && absl::SimpleAtoi(spelling, &bytes)) {
+    options.set_loop_alignment(bytes);
+    return true;
+  }
   const auto* flag = std::ranges::find(kBackEndFlags, spelling, &BackEndFlag::spelling);
   if (flag != kBackEndFlags.end()) flag->apply(options);
   return flag != kBackEndFlags.end();
@@ -81,21 +87,29 @@ bool ApplyBackEndFlag(Text spelling, Options& options) {
 
 bool TakesValue(Text flag) {
   return flag == "-o" || flag == "-mllvm" || flag == "-mrelocation-model" ||
-         flag == "-target-cpu" || EndsInIrWithValue(flag);
+         flag == "-target-cpu" || flag == "-stack-usage-file" || EndsInIrWithValue(flag);
 }
 
 void ReadFlagWithValue(const std::string& flag, const std::string& value, SplitJob& job) {
-  if (flag == "-o") {
-    job.output = value;
+  if (flag == "-o" || flag == "-stack-usage-file") {
+    (flag == "-o" ? job.output : job.stack_usage_file) = value;
     return;
   }
   job.front_end.insert(job.front_end.end(), {flag, value});
   // Features stay in each function's attributes, which -mattr would override.
   if (flag == "-target-cpu") {
     job.options.set_cpu(value);
+  } else if (flag == "-mllvm" && IsOptimizerOption(value)) {
+    return;
   } else if (!EndsInIrWithValue(flag) && !ApplyBackEndFlag(flag + " " + value, job.options)) {
     Refuse(flag + " " + value, job);
   }
+}
+
+// -Wframe-larger-than=8 and -Wno-error=frame-larger-than= name the same warning.
+std::string WithoutValue(const std::string& warning_flag) {
+  const size_t end = warning_flag.find("-than=");
+  return end == std::string::npos ? warning_flag : warning_flag.substr(0, end) + "-than";
 }
 
 void ReadFlag(const std::string& flag, SplitJob& job) {
@@ -104,7 +118,7 @@ void ReadFlag(const std::string& flag, SplitJob& job) {
     job.source = flag;  // The last word; an earlier one is a refused flag's value.
   } else if (flag == "-w" || flag.starts_with("-W") || flag == "-massembler-fatal-warnings" ||
              flag == "-massembler-no-warn") {
-    job.warning_flags.push_back(flag);
+    job.warning_flags.push_back(WithoutValue(flag));
   } else if (!ApplyBackEndFlag(flag, job.options) && !EndsInIr(flag)) {
     Refuse(flag, job);
   }

@@ -15,6 +15,7 @@ struct SplitJob {
   v1::Options options;
   std::string source;
   std::string output;
+  std::string stack_usage_file;
   std::vector<std::string> refused;        // The flags that neither side would honour.
   std::vector<std::string> warning_flags;  // In order.
 };

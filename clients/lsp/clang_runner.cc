@@ -225,7 +225,11 @@ ClangResult ClangRunner::Compile(const ClangJob& job) {
   Append(arguments, InputFlags(job, texts, result.left_out));
 
   // From "/", so that no relative path leads the dynamic loader into the project.
-  const Process clang = {arguments, "/", {no_input.fd(), bitcode.fd(), errors.fd()}, Environment()};
+  const Process clang = {.arguments = arguments,
+                         .folder = "/",
+                         .streams = {no_input.fd(), bitcode.fd(), errors.fd()},
+                         .variables = Environment(),
+                         .inherits_variables = false};
   const auto ended = texts.status().ok() ? Execute(clang) : texts.status();
   result.status = ended.ok() ? Verdict(*ended, errors) : ended.status();
   if (!ended.ok()) return result;

@@ -3,7 +3,7 @@
 #include <array>
 #include <bit>
 
-#include "dagcore/build/forbidden_calls.h"
+#include "dagcore/build/requested_diagnostics.h"
 #include "dagcore/build/translator.h"
 #include "dagcore/support/error.h"
 #include "llvm/ADT/StringExtras.h"

@@ -1,10 +1,11 @@
-#include "dagcore/build/forbidden_calls.h"
+#include "dagcore/build/requested_diagnostics.h"
 
 #include <string>
 
 #include "dagcore/support/error.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/Function.h"
+#include "llvm/Support/FormatVariadic.h"
 
 namespace dagd {
 namespace {
@@ -37,6 +38,17 @@ std::vector<Warning> WarnOfCalls(const ModuleReader& reader,
     }
   }
   return warnings;
+}
+
+void WarnOfFrame(const ModuleReader& reader, uint32_t index, uint32_t bytes,
+                 std::vector<Warning>& warnings) {
+  const uint32_t symbol = reader.definitions()[index];
+  const auto& function = llvm::cast<llvm::Function>(*reader.symbols()[symbol].value);
+  const llvm::StringRef text = function.getFnAttribute("warn-stack-size").getValueAsString();
+  uint32_t limit = 0;
+  if (text.getAsInteger(10, limit) || bytes <= limit) return;
+  warnings.push_back({"frame-larger-than", reader.NameOf(symbol),
+                      llvm::formatv("stack frame size ({0}) exceeds limit ({1})", bytes, limit)});
 }
 
 }  // namespace dagd

@@ -1,4 +1,5 @@
-// Calls of functions with __attribute__((error)) or __attribute__((warning)).
+// What attributes ask to have reported: calls of functions with __attribute__((error)) or
+// __attribute__((warning)), and large frames.
 #pragma once
 
 #include <span>
@@ -15,5 +16,9 @@ void CheckCallOf(const llvm::Function& callee, const ModuleReader& reader, SideT
 
 std::vector<Warning> WarnOfCalls(const ModuleReader& reader,
                                  std::span<const FunctionArtifact> functions);
+
+// For the definition at `index`, if its frame of `bytes` is over its "warn-stack-size".
+void WarnOfFrame(const ModuleReader& reader, uint32_t index, uint32_t bytes,
+                 std::vector<Warning>& warnings);
 
 }  // namespace dagd

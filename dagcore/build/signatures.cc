@@ -280,7 +280,11 @@ const FunctionTraits& AttributeTable::Of(const llvm::Function& function) {
     if (attribute.isStringAttribute()) {
       const llvm::StringRef key = attribute.getKindAsString();
       if (key.starts_with("instrument-function-") && key.ends_with("-inlined")) {
-        Unsupported("function attribute " + key.str());
+        const llvm::StringRef hook = attribute.getValueAsString();
+        const bool takes_nothing = hook == "mcount" || hook == "__cyg_profile_func_enter_bare";
+        if (!takes_nothing || !key.contains("entry"))
+          Unsupported("function attribute " + key.str());
+        if (!attributes.hasAttribute(Attribute::Naked)) traits.entry_hook = hook;
       }
       if (key.starts_with("no-builtin")) traits.allows_builtins = false;
       if (key == "disable-tail-calls" && attribute.getValueAsString() == "true") {

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <tuple>
 #include <vector>
 
@@ -59,7 +60,8 @@ class SignatureTable {
 };
 
 struct FunctionTraits {
-  std::string attributes;  // As Function::attributes.
+  std::string attributes;       // As Function::attributes.
+  std::string_view entry_hook;  // The profiler's routine to call first.
   bool allows_tail_calls = true;
   bool allows_builtins = true;
 };

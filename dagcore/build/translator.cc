@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "dagcore/build/limits.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/ConstantRange.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -36,9 +37,24 @@ void RefuseExtras(const llvm::Function& function) {
   if (function.hasPrefixData()) Unsupported("prefix data");
   if (function.hasPrologueData()) Unsupported("prologue data");
   if (!function.hasMetadata()) return;
-  for (const char* kind : {"func_sanitize", "kcfi_type", "pcsections"}) {
+  for (const char* kind : {"kcfi_type", "pcsections"}) {
     if (function.hasMetadata(kind)) Unsupported(std::string("function metadata !") + kind);
   }
+}
+
+// -fsanitize=function looks for a signature and the type's hash before the function's entry.
+void AddSanitizerPrefix(const llvm::Function& function, std::string& attributes) {
+  const llvm::MDNode* words = function.getMetadata(llvm::LLVMContext::MD_func_sanitize);
+  if (words == nullptr) return;
+  std::string bytes;
+  for (const llvm::MDOperand& operand : words->operands()) {
+    const auto* word = llvm::mdconst::dyn_extract_or_null<llvm::ConstantInt>(operand);
+    if (word == nullptr || !word->getType()->isIntegerTy(32)) {
+      Unsupported("the !func_sanitize of clang before version 17");
+    }
+    for (int bit = 0; bit < 32; bit += 8) bytes += static_cast<char>(word->getZExtValue() >> bit);
+  }
+  AppendAttribute(attributes, "dagd:prefix", llvm::toHex(bytes));
 }
 
 // Another compiler may give such a value other bits, so nothing is known about it.
@@ -110,6 +126,7 @@ void Translator::Build(const llvm::Function& source, bool with_names, Function& 
   RefuseExtras(source);
   traits_ = &attributes_.Of(source);
   function.attributes = traits_->attributes;
+  AddSanitizerPrefix(source, function.attributes);
   function.header.signature = signatures_.Of(source);
   if (source.hasPersonalityFn()) {
     const auto* personality =
@@ -127,6 +144,7 @@ void Translator::Build(const llvm::Function& source, bool with_names, Function& 
   dag_.StartBlock(0, plan_.order().scope(0));
   BuildArguments();
   if (guarded) StoreStackGuard();
+  if (!traits_->entry_hook.empty()) CallRoutine(traits_->entry_hook, {}, kNoUnwind);
   if (plan_.dispatch() != kNone) FindHomelessValues();
   for (const Label label : plan_.order().blocks()) BuildBlock(label);
   WirePhis();

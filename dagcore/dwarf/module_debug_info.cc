@@ -201,6 +201,14 @@ bool ModuleDebugInfo::has_notes(uint32_t index) const {
   return state_->sources[index].subprogram != nullptr;
 }
 
+std::pair<std::string_view, uint32_t> ModuleDebugInfo::PlaceOf(uint32_t index) const {
+  const llvm::DISubprogram* subprogram = state_->sources[index].subprogram;
+  if (subprogram == nullptr || !llvm::isa_and_nonnull<llvm::DIFile>(subprogram->getRawFile())) {
+    return {};
+  }
+  return {subprogram->getFilename(), subprogram->getLine()};
+}
+
 DebugOutput ModuleDebugInfo::Write(std::span<const NotedFunction> functions,
                                    bool whole_module) const {
   const bool has_sections = state_->style != DebugStyle::kDirectivesOnly;

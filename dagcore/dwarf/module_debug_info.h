@@ -5,6 +5,7 @@
 #include <memory>
 #include <span>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "dagcore/build/function_builder.h"
@@ -35,6 +36,9 @@ class ModuleDebugInfo {
   bool is_described(uint32_t index) const;
   // Whether it has debug info, so that its artifact comes with notes.
   bool has_notes(uint32_t index) const;
+
+  // Its file and line; no line without debug info.
+  std::pair<std::string_view, uint32_t> PlaceOf(uint32_t index) const;
 
   // Each function must have been described. Refuses the options that are not supported.
   DebugOutput Write(std::span<const NotedFunction> functions, bool whole_module) const;

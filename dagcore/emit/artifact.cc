@@ -15,6 +15,8 @@ void ForEachScalar(Self& artifact, Visit visit) {
   visit(artifact.listing.align_log2);
   visit(artifact.listing.relative_jump_tables);
   visit(artifact.listing.has_unwind_info);
+  visit(artifact.listing.frame_bytes);
+  visit(artifact.listing.has_dynamic_frame);
 }
 
 template <typename Self, typename Visit>
@@ -25,6 +27,7 @@ void ForEachTable(Self& artifact, Visit visit) {
   visit(artifact.listing.jump_tables);
   visit(artifact.listing.jump_table_labels);
   visit(artifact.listing.text);
+  visit(artifact.listing.prefix);
   visit(artifact.runtime_names);
   visit(artifact.exceptions.ranges);
   visit(artifact.exceptions.actions);
@@ -66,17 +69,11 @@ void Artifact::Deserialize(std::string_view bytes) {
   ForEachTable(*this, [&](auto& table) { reader.ReadTable(table); });
 }
 
-bool Artifact::HasInlineAsm(std::string_view bytes) {
-  bool first_scalar = false;
-  FlatReader(bytes).Read(first_scalar);
-  return first_scalar;
-}
-
-bool Artifact::HasUnwindInfo(std::string_view bytes) {
-  Artifact flags;
+Artifact Artifact::WithoutTables(std::string_view bytes) {
+  Artifact artifact;
   FlatReader reader(bytes);
-  ForEachScalar(flags, [&](auto& value) { reader.Read(value); });
-  return flags.listing.has_unwind_info;
+  ForEachScalar(artifact, [&](auto& value) { reader.Read(value); });
+  return artifact;
 }
 
 }  // namespace dagd

@@ -70,9 +70,8 @@ struct Artifact {
 
   std::string Serialize() const;
   void Deserialize(std::string_view bytes);
-  // These read no more than the flags.
-  static bool HasInlineAsm(std::string_view bytes);
-  static bool HasUnwindInfo(std::string_view bytes);
+  // A quick look at the flags and numbers.
+  static Artifact WithoutTables(std::string_view bytes);
 };
 
 }  // namespace dagd

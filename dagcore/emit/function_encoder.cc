@@ -88,6 +88,9 @@ void FunctionEncoder::CopyTables(const Function& function, const Listing& listin
   kept.jump_tables = listing.jump_tables;
   kept.jump_table_labels = listing.jump_table_labels;
   kept.text = listing.text;
+  kept.prefix = listing.prefix;
+  kept.frame_bytes = listing.frame_bytes;
+  kept.has_dynamic_frame = listing.has_dynamic_frame;
   kept.num_labels = listing.num_labels;
   kept.align_log2 = listing.align_log2;
   kept.relative_jump_tables = listing.relative_jump_tables;

@@ -52,7 +52,7 @@ FunctionWriter::FunctionWriter(const McTarget& target, const FlatModule& module,
 void FunctionWriter::BeginDebugInfo(std::span<const FunctionArtifact> functions) {
   debug_.emplace(target_, *module_.debug, functions.size(), symbols_, sections_, file_);
   const auto unwinds = [](const FunctionArtifact& function) {
-    return Artifact::HasUnwindInfo(function.bytes);
+    return Artifact::WithoutTables(function.bytes).listing.has_unwind_info;
   };
   if (module_.assembly.empty() && std::ranges::none_of(functions, unwinds)) {
     out_.emitCFISections(/*EH=*/false, /*Debug=*/true, /*SFrame=*/false);
@@ -68,6 +68,11 @@ void FunctionWriter::Write(const FunctionArtifact& function) {
   out_.switchSection(sections_.ForDefinition(self()));
   const uint32_t align_log2 = std::max<uint32_t>(self().align_log2, listing.align_log2);
   if (align_log2 != 0) out_.emitCodeAlignment(AlignOf(align_log2), target_.subtarget.get());
+  if (!listing.prefix.empty()) {
+    // The entry stays aligned, as the code was laid out for.
+    out_.emitZeros(llvm::offsetToAlignment(listing.prefix.size(), AlignOf(align_log2)));
+    out_.emitBinaryData(listing.prefix);
+  }
   symbols_.DefineHere(function.symbol);
   out_.emitLabel(begin_);
   DefineUnplacedBlockAddresses();

@@ -79,6 +79,9 @@ struct Listing {
   std::vector<uint32_t> jump_table_labels;
   std::vector<CallSite> call_sites;
   std::string text;
+  std::string prefix;  // Data that lies just before the entry.
+  uint32_t frame_bytes = 0;
+  bool has_dynamic_frame = false;
   uint32_t num_labels = 0;
   uint32_t align_log2 = 0;  // The least that the code wants.
   // Entries are 32-bit distances from the table's start; else 64-bit addresses.
@@ -93,6 +96,7 @@ struct Listing {
     jump_table_labels.clear();
     call_sites.clear();
     text.clear();
+    prefix.clear();
     num_labels = 0;
   }
 };

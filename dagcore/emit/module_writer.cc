@@ -62,8 +62,8 @@ class ModuleWriter {
     WriteFunctions();
     if (contents_.whole_module) {
       WriteDefinitions();
-      WriteStructors(module_.constructors, ".init_array", elf::SHT_INIT_ARRAY);
-      WriteStructors(module_.destructors, ".fini_array", elf::SHT_FINI_ARRAY);
+      WriteStructors(module_.constructors, ".init_array", elf::SHT_INIT_ARRAY, ".ctors");
+      WriteStructors(module_.destructors, ".fini_array", elf::SHT_FINI_ARRAY, ".dtors");
     }
     symbols_.DeclareImports();
     WriteNotes();
@@ -189,12 +189,16 @@ class ModuleWriter {
     }
   }
 
-  // The linker sorts these sections by the priority in their names.
-  void WriteStructors(std::span<const Structor> structors, std::string_view name, uint32_t type) {
+  // The linker sorts these sections by the priority in their names. The older kind runs backwards.
+  void WriteStructors(std::vector<Structor> structors, std::string_view name, uint32_t type,
+                      std::string_view older_name) {
+    const bool is_older = options_.ctors_sections;
+    if (is_older) std::ranges::reverse(structors);
     for (const Structor& structor : structors) {
-      SectionSpec section = {std::string(name), type, elf::SHF_ALLOC | elf::SHF_WRITE};
-      if (structor.priority != Structor::kDefaultPriority) {
-        section.name += llvm::formatv(".{0:D5}", structor.priority);
+      SectionSpec section = {std::string(is_older ? older_name : name),
+                             is_older ? elf::SHT_PROGBITS : type, elf::SHF_ALLOC | elf::SHF_WRITE};
+      if (const uint32_t from_last = Structor::kDefaultPriority - structor.priority) {
+        section.name += llvm::formatv(".{0:D5}", is_older ? from_last : structor.priority);
       }
       if (structor.key != kNone) {
         if (!symbols_.is_defined_here(structor.key)) continue;
@@ -254,7 +258,7 @@ std::string WriteModule(const McTarget& target, const Options& options, Syntax s
                         bool whole_module, std::vector<Warning>* warnings) {
   const bool has_asm = (whole_module && !module.assembly.empty()) ||
                        std::ranges::any_of(functions, [](const FunctionArtifact& function) {
-                         return Artifact::HasInlineAsm(function.bytes);
+                         return Artifact::WithoutTables(function.bytes).has_inline_asm;
                        });
   const Contents contents = {module, functions, whole_module, has_asm};
   const auto write = [&](const std::unique_ptr<OutputFile>& file) {
@@ -263,7 +267,7 @@ std::string WriteModule(const McTarget& target, const Options& options, Syntax s
     return bytes;
   };
   if (options.file_type == FileType::kObject) {
-    return write(OutputFile::MakeObject(target, nullptr, options.debug_compression));
+    return write(OutputFile::MakeObject(target, options));
   }
   // Assembly holds the asm as its author wrote it, so an object has to show that it is sound.
   if (has_asm) write(OutputFile::MakeObject(target));

@@ -93,8 +93,8 @@ class BoundedStreamer : public llvm::MCELFStreamer {
 
 class ObjectFile : public OutputFile {
  public:
-  ObjectFile(const McTarget& target, AsmObserver* observer, Compression debug_compression)
-      : OutputFile(target, /*is_text=*/false, debug_compression), parser_(target, context()) {
+  ObjectFile(const McTarget& target, const Options& options, AsmObserver* observer)
+      : OutputFile(target, /*is_text=*/false, options), parser_(target, context()) {
     std::unique_ptr<llvm::MCAsmBackend> backend(target.llvm_target.createMCAsmBackend(
         *target.subtarget, *target.registers, target.options));
     std::unique_ptr<llvm::MCObjectWriter> writer = backend->createObjectWriter(stream_);
@@ -228,7 +228,7 @@ class AssemblyFile : public OutputFile {
 
 }  // namespace
 
-OutputFile::OutputFile(const McTarget& target, bool is_text, Compression debug_compression)
+OutputFile::OutputFile(const McTarget& target, bool is_text, const Options& options)
     : target_(target),
       options_(target.options),
       context_(std::make_unique<llvm::MCContext>(
@@ -237,15 +237,16 @@ OutputFile::OutputFile(const McTarget& target, bool is_text, Compression debug_c
       file_info_(target.llvm_target.createMCObjectFileInfo(*context_, /*PIC=*/true)) {
   using enum llvm::DebugCompressionType;
   options_.CompressDebugSections =
-      std::array{None, Zlib, Zstd}[static_cast<size_t>(debug_compression)];
+      std::array{None, Zlib, Zstd}[static_cast<size_t>(options.debug_compression)];
+  options_.X86RelaxRelocations = !options.plain_got_relocations;
   context_->setObjectFileInfo(file_info_.get());
 }
 
 OutputFile::~OutputFile() = default;
 
-std::unique_ptr<OutputFile> OutputFile::MakeObject(const McTarget& target, AsmObserver* observer,
-                                                   Compression debug_compression) {
-  return std::make_unique<ObjectFile>(target, observer, debug_compression);
+std::unique_ptr<OutputFile> OutputFile::MakeObject(const McTarget& target, const Options& options,
+                                                   AsmObserver* observer) {
+  return std::make_unique<ObjectFile>(target, options, observer);
 }
 
 std::unique_ptr<OutputFile> OutputFile::MakeAssembly(const McTarget& target, Syntax code_syntax) {

@@ -29,9 +29,8 @@ class AsmObserver {
 
 class OutputFile {
  public:
-  static std::unique_ptr<OutputFile> MakeObject(const McTarget& target,
-                                                AsmObserver* observer = nullptr,
-                                                Compression debug_compression = Compression::kNone);
+  static std::unique_ptr<OutputFile> MakeObject(const McTarget& target, const Options& options = {},
+                                                AsmObserver* observer = nullptr);
   static std::unique_ptr<OutputFile> MakeAssembly(const McTarget& target, Syntax code_syntax);
 
   OutputFile(const OutputFile&) = delete;
@@ -54,8 +53,7 @@ class OutputFile {
   virtual std::vector<Warning> TakeWarnings() { return {}; }
 
  protected:
-  OutputFile(const McTarget& target, bool is_text,
-             Compression debug_compression = Compression::kNone);
+  OutputFile(const McTarget& target, bool is_text, const Options& options = {});
 
   const McTarget& target_;
 

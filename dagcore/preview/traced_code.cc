@@ -20,7 +20,7 @@ constexpr uint64_t kMaxCodeBytes = uint64_t{16} << 20;
 }  // namespace
 
 TracedCode::TracedCode(const McTarget& target, std::string_view module_asm, std::string_view name)
-    : target_(target), file_(OutputFile::MakeObject(target, this)) {
+    : target_(target), file_(OutputFile::MakeObject(target, {}, this)) {
   context().setUseNamesOnTempLabels(true);
   llvm::MCStreamer& out = file_->streamer();
   out.switchSection(context().getObjectFileInfo()->getTextSection());

@@ -27,6 +27,9 @@ struct Options {
   bool plain_section_names = false;  // ".text" for ".text.f".
   bool zeros_in_data = false;
   bool address_significance = false;
+  bool ctors_sections = false;         // .ctors for .init_array.
+  bool plain_got_relocations = false;  // The linker must not rewrite their instructions.
+  uint32_t loop_alignment = 16;
   Compression debug_compression = Compression::kNone;
   bool override_cpu = false;  // Ignore each function's own CPU and features.
   bool for_preview = false;   // Keep where the IR's text has each instruction, and its source line.

@@ -31,7 +31,8 @@ constexpr LaunchBound kLaunchBounds[] = {
     {"nvvm.maxclusterrank", ".maxclusterrank", 90},
 };
 
-constexpr std::string_view kRefusedAttributes[] = {"nvvm.blocksareclusters", "naked"};
+constexpr std::string_view kRefusedAttributes[] = {"nvvm.blocksareclusters", "naked",
+                                                   "dagd:prefix"};
 
 void WriteLaunchBounds(std::string_view attributes, const Gpu& gpu, std::string& out) {
   for (const LaunchBound& bound : kLaunchBounds) {

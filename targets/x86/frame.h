@@ -41,6 +41,9 @@ class Frame {
   uint32_t realignment = 0;  // Of the stack pointer; 0 for none.
 
   uint32_t pushed_bytes() const { return 8 * (1 + saved.size() + (has_frame_pointer ? 1 : 0)); }
+  uint32_t bytes_below_return_address() const {
+    return pushed_bytes() - 8 + allocated + in_red_zone + (realignment > 16 ? realignment - 16 : 0);
+  }
   bool is_empty() const { return allocated == 0 && pushed_bytes() == 8; }
 
  private:

@@ -29,6 +29,9 @@ class FunctionWriter : FinalCode {
     listing_.relative_jump_tables = subtarget.is_pic;
     listing_.has_unwind_info = subtarget.has_unwind_info || function.header.personality != kNone;
     listing_.align_log2 = subtarget.optimize_for_size ? 0 : kCodeAlignLog2;
+    listing_.prefix = subtarget.prefix;
+    listing_.frame_bytes = frame.bytes_below_return_address();
+    listing_.has_dynamic_frame = info.moves_stack_pointer;
     Survey();
 
     if (subtarget.marks_branch_targets) out_.Simple(X86::ENDBR64);
@@ -36,8 +39,10 @@ class FunctionWriter : FinalCode {
       const BlockId block = order[i];
       next_ = i + 1 < order.size() ? order[i + 1] : kNone;
       DescribeFrame(code.blocks[block].has_frame && code.code(block)[0].opcode != kPrologueOpcode);
-      if (i != 0 && IsWorthAligning(order[i - 1], block))
-        out_.Item(ItemKind::kAlign, kCodeAlignLog2);
+      if (i != 0 && IsWorthAligning(order[i - 1], block)) {
+        out_.Item(ItemKind::kAlign, subtarget.loop_align_log2);
+        listing_.align_log2 = std::max(listing_.align_log2, subtarget.loop_align_log2);
+      }
       Mark(CodeMark::Kind::kBlock);
       WriteLabels(block);
       WriteBlock(block);

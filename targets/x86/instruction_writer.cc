@@ -4,8 +4,8 @@
 
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/MathExtras.h"
+#include "targets/x86/output/output.h"
 #include "targets/x86/output/specifier.h"
-#include "targets/x86/select/asm_constraints.h"
 
 namespace dagd::x86 {
 namespace {

@@ -4,7 +4,6 @@
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/MC/MCInstrInfo.h"
-#include "llvm/MC/MCRegisterInfo.h"
 #include "targets/x86/isa/opcodes.h"
 #include "targets/x86/output/output.h"
 
@@ -22,18 +21,16 @@ std::string OpcodeName(uint16_t opcode) {
   return InstructionInfo().getName(opcode).str();
 }
 
-std::string RegisterName(Reg reg) {
+std::string NameOf(Reg reg) {
   if (IsVirtual(reg)) return "v" + std::to_string(IndexOf(reg));
-  return llvm::StringRef(RegisterInfo().getName(
-                             McRegister(reg, IsVectorRegister(reg) ? Slot::kXmm : Slot::kR64)))
-      .lower();
+  return RegisterName(reg, IsVectorRegister(reg) ? Slot::kXmm : Slot::kR64);
 }
 
 std::string OperandsText(const Inst& inst, const SymbolNamer& names) {
   constexpr std::array kAnchors = {"", "", "frame", "constant", "table", "incoming", "outgoing"};
   std::vector<std::string> operands;
   for (const Reg reg : std::span(inst.uses).first(Inst::kSources)) {
-    if (reg != kNoReg) operands.push_back(RegisterName(reg));
+    if (reg != kNoReg) operands.push_back(NameOf(reg));
   }
   const Location& location = inst.location;
   std::vector<std::string> terms;
@@ -43,9 +40,9 @@ std::string OperandsText(const Inst& inst, const SymbolNamer& names) {
     terms.push_back(kAnchors[static_cast<size_t>(location.anchor)] +
                     std::to_string(location.index));
   }
-  if (inst.uses[Inst::kBase] != kNoReg) terms.push_back(RegisterName(inst.uses[Inst::kBase]));
+  if (inst.uses[Inst::kBase] != kNoReg) terms.push_back(NameOf(inst.uses[Inst::kBase]));
   if (inst.uses[Inst::kIndex] != kNoReg) {
-    terms.push_back(RegisterName(inst.uses[Inst::kIndex]) + "*" + std::to_string(location.scale));
+    terms.push_back(NameOf(inst.uses[Inst::kIndex]) + "*" + std::to_string(location.scale));
   }
   if (location.displacement != 0) terms.push_back(std::to_string(location.displacement));
   if (!terms.empty()) operands.push_back("[" + llvm::join(terms, " + ") + "]");
@@ -73,7 +70,7 @@ DagView ViewSelected(const Graph& graph, const SelectedCode& code, const SymbolN
       node.id = i;
       node.op = OpcodeName(inst.opcode);
       node.detail = OperandsText(inst, names);
-      if (inst.def != kNoReg) node.name = RegisterName(inst.def);
+      if (inst.def != kNoReg) node.name = NameOf(inst.def);
       node.text = (node.name.empty() ? "" : node.name + " = ") + node.op +
                   (node.detail.empty() ? "" : " ") + node.detail;
       node.origin = inst.origin;
@@ -91,8 +88,8 @@ DagView ViewSelected(const Graph& graph, const SelectedCode& code, const SymbolN
       for (const PhiMove& move : code.moves(edge)) {
         const uint32_t constant = code.registers[IndexOf(move.from)].edge_constant;
         view.text +=
-            ", " + RegisterName(move.to) + " = " +
-            (constant == kNone ? RegisterName(move.from)
+            ", " + NameOf(move.to) + " = " +
+            (constant == kNone ? NameOf(move.from)
                                : "(" + OperandsText(code.edge_constants[constant], names) + ")");
       }
       view.text += "\n";

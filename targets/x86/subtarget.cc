@@ -5,6 +5,7 @@
 #include "dagcore/support/error.h"
 #include "llvm/ADT/SmallVector.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/MathExtras.h"
 #include "llvm/TargetParser/Host.h"
 #include "llvm/TargetParser/X86TargetParser.h"
 
@@ -27,8 +28,6 @@ constexpr auto kRefusedAttributes = std::to_array<std::pair<std::string_view, st
     {"patchable-function-entry", "0"},
     {"patchable-function-prefix", "0"},
     {"fentry-call", "false"},
-    {"instrument-function-entry-inlined", "-"},
-    {"instrument-function-exit-inlined", "-"},
     {"function-instrument", "xray-never"},
     {"xray-instruction-threshold", "-"},
     {"module:stack-protector-guard", "tls"},
@@ -126,6 +125,8 @@ void X86Subtarget::ReadAttributes(const Options& options, std::string_view attri
   }
   marks_branch_targets = is_set("module:cf-protection-branch");
   is_naked = is_set("naked");
+  prefix = llvm::fromHex(find("dagd:prefix").value_or(""));
+  loop_align_log2 = llvm::Log2_32(options.loop_alignment);
   has_unwind_info = !is_set("nounwind") || is_set("uwtable");
   calls_returns_twice = is_set("dagd:calls-returns-twice");
   calls_runtime_through_got = is_set("module:RtLibUseGOT");

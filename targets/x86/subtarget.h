@@ -1,6 +1,7 @@
 // The CPU features and the code options of one function, and what they make legal.
 #pragma once
 
+#include <string>
 #include <string_view>
 
 #include "dagcore/legalize/subtarget.h"
@@ -51,6 +52,8 @@ class X86Subtarget final : public Subtarget {
   uint32_t probe_size = 4096;
   bool marks_branch_targets = false;  // CET.
   bool is_naked = false;
+  std::string prefix;  // Data before the entry.
+  uint32_t loop_align_log2 = 0;
   bool has_unwind_info = true;
   bool calls_returns_twice = false;
   bool calls_runtime_through_got = false;

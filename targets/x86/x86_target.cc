@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "dagcore/emit/artifact.h"
 #include "dagcore/graph/verifier.h"
 #include "dagcore/machine/allocator.h"
 #include "dagcore/machine/checker.h"
@@ -79,6 +80,11 @@ class X86Target final : public Target {
     const uint32_t first_spill_slot = function.frame_objects.size();
     Allocate(function, subtarget);
     PreviewCode(Finalize(function, subtarget), first_spill_slot, output_, out);
+  }
+
+  std::optional<StackUse> StackUseOf(std::string_view artifact) const override {
+    const Listing listing = Artifact::WithoutTables(artifact).listing;
+    return StackUse{.bytes = listing.frame_bytes, .is_dynamic = listing.has_dynamic_frame};
   }
 
   std::string Assemble(const FlatModule& module, std::span<const FunctionArtifact> functions,

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 
 from tests.e2e.case import GCD, Case
 from tests.harness.product import DAGC
@@ -18,6 +19,11 @@ FORBIDDEN = """
 __attribute__((%s("not here"))) void shunned(void);
 void user(void) { shunned(); }
 """
+
+
+def text_or_magic(path):
+    contents = path.read_bytes()
+    return contents[:4] if b"\0" in contents else contents
 
 
 class LauncherTest(Case):
@@ -88,6 +94,32 @@ class LauncherTest(Case):
         self.assertEqual(self.read("an object.d"), expected)
         self.assertIn(b"a $b \\ c\0", self.read("an object.o"))
         self.assertEqual(self.requests(), 1)
+
+    def test_a_plain_compile_starts_clang_once_and_leaves_clangs_files(self):
+        self.write("clang", f'#!/bin/sh\necho "$1" >> starts; exec {CLANG} "$@"\n')
+        (self.folder / "clang").chmod(0o755)
+        out = self.folder / "out"
+        for flags, asks_for_plan in [
+            ("-o out/a.o", False),
+            ("-MMD -MP -o out/a$#.o", False),
+            ("-MD -MT target -MF out/rules -g -o out/a.o", False),
+            ("-MD -MFout/rules -o out/no_extension", False),
+            ("-Dpart=) -o out/a.o", False),
+            ("--coverage -MD -o out/a.o", True),
+            ("-oout/a.o -MD", True),
+        ]:
+            with self.subTest(flags):
+                results = []
+                for launcher in [[], [DAGC, "cc"]]:
+                    shutil.rmtree(out, ignore_errors=True)
+                    out.mkdir()
+                    self.write("starts", "")
+                    result = self.here(*launcher, "./clang", "-c", "main.c", *flags.split())
+                    files = {path.name: text_or_magic(path) for path in out.iterdir()}
+                    results.append((result.returncode, result.stderr, files))
+                self.assertEqual(*results)
+                self.assertEqual(b"-###" in self.read("starts"), asks_for_plan)
+        self.assertEqual(self.requests(), 6)
 
     def test_precompiled_header_and_standard_streams(self):
         self.succeeds(self.cc("-x", "c-header", "part.h", "-o", "part.pch"))
@@ -180,6 +212,71 @@ class LauncherTest(Case):
             assembly = self.succeeds(self.cc("-O2", "-S", "code.c", "-o", "-", *flags.split()))
             self.assertEqual(pattern in assembly, is_there, flags)
 
+    def test_constructors_in_the_older_sections_keep_their_order(self):
+        self.write("order.c", """
+            int puts(const char *);
+            #define AT(when, name) __attribute__((when)) void name(void) { puts(#name); }
+            AT(constructor, c) AT(constructor, d) AT(constructor(300), b) AT(constructor(200), a)
+            AT(destructor(200), g) AT(destructor, f) AT(destructor, e)
+            int main(void) { return 0; }""")
+        self.succeeds(self.cc("-c", "-fno-use-init-array", "order.c"))
+        self.assertLessEqual({".ctors", ".ctors.65335", ".dtors"}, set(self.sections("order.o")))
+        self.succeeds(self.cc("order.o"))
+        self.assertEqual(self.succeeds(self.here("./a.out")).split(), b"a b c d e f g".split())
+
+    def test_loop_alignment_and_relocations(self):
+        self.write("loop.c", "extern volatile int x; void f(int n) { while (n--) x; }")
+        compile_with = ["-O1", "-fPIC", "-c", "loop.c"]
+        self.succeeds(self.cc(*compile_with))
+        self.assertIn(b"GOTPCRELX", self.succeeds(self.here("readelf", "-rW", "loop.o")))
+        self.succeeds(self.cc(*compile_with, "-falign-loops=64", "-Wa,-mrelax-relocations=no"))
+        listing = self.succeeds(self.here("llvm-objdump-22", "-dr", "loop.o"))
+        self.assertRegex(listing, rb"R_X86_64_GOTPCREL\s(?s:.*)jne\s+0x40 ")
+        self.assertRegex(self.succeeds(self.here("readelf", "-SW", "loop.o")), rb" \.text .* 64\n")
+
+    def test_stack_usage_and_large_frames(self):
+        self.write("stack.c", """void use(char *);
+            void none(void) {}
+            void fixed(void) { char a[1000]; use(a); }
+            void varies(int n) { char a[n]; use(a); }""")
+        for flags, place in [([], "stack.c"), (["-g"], r"stack.c:\d")]:
+            self.succeeds(self.cc("-O2", "-c", "-fstack-usage", "stack.c", *flags))
+            lines = ["none\t0\tstatic", "fixed\t10[01]\\d\tstatic", "varies\t\\d+\tdynamic"]
+            pattern = "".join(f"{place}:{line}\n" for line in lines)
+            self.assertRegex(self.read("stack.su").decode(), f"^{pattern}$")
+        message = r"in function 'fixed': stack frame size \(10..\) exceeds limit \(500\)"
+        for flags, status, pattern in [
+            ("", 0, rf"^stack.c: warning: {message} \[-Wframe-larger-than\]\n$"),
+            ("-Werror", 1, f"error: {message}"),
+            ("-Werror -Wno-error=frame-larger-than=", 0, f"warning: {message}"),
+            ("-Wframe-larger-than=2000", 0, "^$"),
+        ]:
+            result = self.cc("-O2", "-c", "stack.c", "-Wframe-larger-than=500", *flags.split())
+            self.fails(result, status, pattern)
+
+    def test_optimizer_options_reach_clang(self):
+        self.write("calls.c", "int f(int x) { return x * x / 7; } int g(int x) { return f(x) + 1; }")
+        flags = ["-O2", "-S", "calls.c", "-o", "-"]
+        self.assertNotIn(b"callq", self.succeeds(self.cc(*flags)))
+        self.assertIn(b"callq", self.succeeds(self.cc(*flags, "-mllvm", "-inline-threshold=-99")))
+
+    def test_gprof_counts_calls(self):
+        self.succeeds(self.cc("-pg", "main.c", "part.c"))
+        self.assertEqual(self.here("./a.out").returncode, 42)
+        self.assertRegex(self.succeeds(self.here("gprof", "-b")), rb"1/1 +main")
+
+    def test_undefined_behaviour_sanitizer_checks_function_types(self):
+        self.write("call.c", """
+            int part(void);
+            int main(int n, char **v) {
+              void *volatile f = part;
+              return n == 1 ? ((int (*)(void))f)() : ((int (*)(int))f)(n);
+            }""")
+        for flags in [["-O2"], ["-fno-integrated-as", "-ffunction-sections"]]:
+            self.succeeds(self.cc("-fsanitize=undefined", *flags, "call.c", "part.c"))
+            self.fails(self.here("./a.out"), 41, "^$")
+            self.fails(self.here("./a.out", "wrongly"), 41, "incorrect function type")
+
     def test_sanitizer_and_coverage(self):
         self.write("overflow.c", "int main(int n, char **v) { char a[4] = {0}; return a[n + 3]; }")
         self.succeeds(self.cc("-fsanitize=address", "overflow.c", "-o", "checked"))
@@ -194,12 +291,7 @@ class LauncherTest(Case):
     def test_what_would_be_dropped_is_refused_by_name(self):
         for flags, name in [
             ("-g -gsplit-dwarf", "-gsplit-dwarf"),
-            ("-fstack-usage", "-fstack-usage"),
             ("-femulated-tls", "-femulated-tls"),
-            ("-fno-use-init-array", "-fno-use-init-array"),
-            ("-falign-loops=64", "-falign-loops=64"),
-            ("-Wframe-larger-than=8", "-Wframe-larger-than"),
-            ("-Wa,-mrelax-relocations=no", "-Wa,-mrelax-relocations"),
             ("-mllvm -enable-misched=false", "-mllvm -enable-misched=false"),
             ("-mcmodel=large", "-mcmodel=large"),
             ("-flto -ffat-lto-objects", "-ffat-lto-objects"),
@@ -221,7 +313,7 @@ class LauncherTest(Case):
 
         self.environment["DAGD_FALLBACK"] = "clang"
         source = b"#warning once\n" + PART.encode()
-        cases = [([absent], []), ([], ["-mretpoline"]), ([], ["-fstack-usage"])]
+        cases = [([absent], []), ([], ["-mretpoline"]), ([], ["-femulated-tls"])]
         for count, (options, flags) in enumerate(cases, 1):
             command = [CLANG, *flags, "-c", "-x", "c", "-", "-o", "part.o"]
             result = self.here(DAGC, "cc", *options, *command, input=source)

@@ -128,6 +128,10 @@ const McTarget& Mc() {
 const llvm::MCInstrInfo& InstructionInfo() { return *Mc().instructions; }
 const llvm::MCRegisterInfo& RegisterInfo() { return *Mc().registers; }
 
+std::string RegisterName(Reg physical, Slot slot) {
+  return llvm::StringRef(RegisterInfo().getName(McRegister(physical, slot))).lower();
+}
+
 // A worker may only compile, only assemble or only show, so each part is made on first use.
 class Output::Impl {
  public:

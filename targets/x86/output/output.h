@@ -13,6 +13,7 @@
 #include "dagcore/emit/listing.h"
 #include "dagcore/graph/function.h"
 #include "dagcore/support/options.h"
+#include "targets/x86/isa/opcodes.h"
 #include "targets/x86/output/specifier.h"
 
 namespace llvm {
@@ -32,6 +33,8 @@ namespace dagd::x86 {
 // Made on first use, and never changed.
 const llvm::MCInstrInfo& InstructionInfo();
 const llvm::MCRegisterInfo& RegisterInfo();
+
+std::string RegisterName(Reg physical, Slot slot);
 
 // What a listing must hold:
 // - kBranch items are JMP_1 (label) or JCC_1 (label, condition). A jump to a symbol is a

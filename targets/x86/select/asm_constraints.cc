@@ -128,8 +128,4 @@ std::optional<Condition> ConditionNamed(std::string_view name) {
   return std::nullopt;
 }
 
-std::string RegisterName(Reg physical, Slot slot) {
-  return StringRef(RegisterInfo().getName(McRegister(physical, slot))).lower();
-}
-
 }  // namespace dagd::x86

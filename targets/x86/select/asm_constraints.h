@@ -36,6 +36,4 @@ struct AsmConstraint {
 // By its name in "jne" and the like.
 std::optional<Condition> ConditionNamed(std::string_view name);
 
-std::string RegisterName(Reg physical, Slot slot);
-
 }  // namespace dagd::x86

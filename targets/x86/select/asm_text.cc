@@ -8,6 +8,7 @@
 #include "dagcore/support/error.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringRef.h"
+#include "targets/x86/output/output.h"
 #include "targets/x86/select/asm_constraints.h"
 
 namespace dagd::x86 {
