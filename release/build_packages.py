@@ -26,6 +26,7 @@ FOLDERS = {
     ".proto": "share/doc/dagd/proto",
     ".service": "lib/systemd/system",
 }
+DPKG_SCRIPTS = ["postinst", "prerm"]
 CONTROL = """\
 Package: dagd
 Version: {version}
@@ -64,7 +65,7 @@ def install(files: list[Path], prefix: Path) -> None:
             install_program(file, prefix)
         elif file.name == "README.md":
             write(prefix / "share/doc/dagd/README.md", file.read_bytes())
-        elif file.suffix != ".py":
+        elif file.suffix != ".py" and file.name not in DPKG_SCRIPTS:
             write(prefix / FOLDERS[file.suffix] / file.name, file.read_bytes())
     # Outside bin, so that only those who add this folder to PATH get it for LLVM's.
     (prefix / "lib/dagd").mkdir(parents=True)
@@ -86,6 +87,8 @@ def pack_deb(root: Path, version: str, depends: str, deb: str) -> None:
         summary=SUMMARIES["dagd"].removeprefix("a "),
     )
     write(root / "DEBIAN/control", control.encode())
+    for script in DPKG_SCRIPTS:
+        subprocess.run(["install", Path(__file__).with_name(script), root / "DEBIAN"], check=True)
     command = ["dpkg-deb", "--root-owner-group", "-Zzstd", "--build", str(root), deb]
     environment = {**os.environ, "SOURCE_DATE_EPOCH": "0"}
     subprocess.run(command, check=True, stdout=subprocess.DEVNULL, env=environment)
