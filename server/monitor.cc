@@ -25,6 +25,9 @@ int Reply(mg_connection* connection, int status, std::string_view body) {
 
 absl::StatusOr<std::unique_ptr<Monitor>> Monitor::Start(const std::string& address,
                                                         RenderMetrics render_metrics) {
+  if (address.starts_with('[') && mg_check_feature(MG_FEATURES_IPV6) == 0) {
+    return absl::UnavailableError("--metrics needs an IPv4 address: this civetweb lacks IPv6");
+  }
   std::unique_ptr<Monitor> monitor(new Monitor(std::move(render_metrics)));
   mg_callbacks callbacks{};
   // It takes every request, so that none reaches the library's file or script handlers.

@@ -164,8 +164,7 @@ bool ServeRequest() {
     output = DoStep(request, std::move(attachment), reply);
   } catch (const CompileError& error) {
     SetError(reply, StatusCodeOf(error.kind), ToProto(error));
-    // LLVM has no clean-ups, so an error that unwinds through its assembler leaks.
-    if (request.step() == worker::Request::ASSEMBLE) reply.set_exiting(true);
+    reply.set_exiting(error.has_leaked);
   } catch (const std::bad_alloc&) {
     OnOutOfMemory();
   } catch (const std::exception& error) {

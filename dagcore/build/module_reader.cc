@@ -164,7 +164,7 @@ std::unique_ptr<llvm::Module> Parse(const std::string& text, llvm::LLVMContext& 
 
 auto LayoutCallback(const ModuleReader::LayoutForTriple& default_layout) {
   return [&](llvm::StringRef triple, llvm::StringRef layout) -> std::optional<std::string> {
-    std::string fallback = default_layout(triple.str());
+    std::string fallback = CallThroughLlvm([&] { return default_layout(triple.str()); });
     return layout.empty() ? std::optional(std::move(fallback)) : std::nullopt;
   };
 }

@@ -141,7 +141,7 @@ void AsmParser::Parse(std::string_view text, Syntax syntax, std::string_view fun
   parser->setAssemblerDialect(static_cast<unsigned>(syntax));
   parser->getLexer().setLexMasmIntegers(syntax == Syntax::kSecond);
   const Guard guard(*this, *parser);
-  parser->Run(/*NoInitialTextSection=*/true, /*NoFinalize=*/true);
+  CallThroughLlvm([&] { parser->Run(/*NoInitialTextSection=*/true, /*NoFinalize=*/true); });
   ChargeNewBuffers();
 }
 

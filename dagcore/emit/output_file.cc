@@ -119,7 +119,7 @@ class ObjectFile : public OutputFile {
 
   std::string Finish() override {
     parser_.ThrowFirstError();
-    streamer_->finish();
+    CallThroughLlvm([&] { streamer_->finish(); });
     parser_.ThrowFirstError();
     return std::move(stream_.bytes);
   }

@@ -24,7 +24,20 @@ class CompileError : public std::runtime_error {
   std::string function;  // Empty outside functions.
   uint32_t line = 0;     // From 1; 0 where unknown.
   uint32_t column = 0;
+  bool has_leaked = false;  // A process that is to live long should start afresh.
 };
+
+// For a call into LLVM that calls back, or for the callback. LLVM has no clean-ups, so an error
+// that passes through it leaks.
+template <typename Call>
+auto CallThroughLlvm(Call call) {
+  try {
+    return call();
+  } catch (CompileError& error) {
+    error.has_leaked = true;
+    throw;
+  }
+}
 
 [[noreturn]] void Fail(ErrorKind kind, const std::string& message);
 

@@ -119,6 +119,17 @@ class WorkerTest(Case):
         stats = self.daemon.json("stats")
         self.assertEqual((stats["workers_lost"], stats["requests_failed"]), ("1", "1"))
 
+    def test_only_an_error_that_leaks_costs_a_worker(self):
+        self.daemon = daemon = self.start("--jobs=1")
+        for command in ["emit", "preview"]:
+            for text, is_replaced in [("bogus", False), (".fill 1 << 40, 8, 1", True)]:
+                with self.subTest(command=command, text=text):
+                    before = daemon.json("stats")["worker_pids"]
+                    source = f'define void @f() {{ call void asm "{text}", ""() ret void }}'
+                    self.fails(daemon.dagc(command, "-", stdin=source.encode()), 1, "function 'f'")
+                    self.output("emit", "--no-cache", GCD, "-o", "-")
+                    self.assertEqual(daemon.json("stats")["worker_pids"] != before, is_replaced)
+
     def test_a_worker_that_died_idle_fails_nothing(self):
         (worker,) = self.daemon.json("stats")["worker_pids"]
         os.kill(worker, signal.SIGKILL)

@@ -42,6 +42,17 @@ class RemoteCacheTest(FarmCase):
             self.assert_compiles(other, SOURCE)
             self.assertEqual(other.metrics()["module_cache_hits_total"], 1)
 
+    def test_a_user_with_only_the_documented_commands_and_a_database_of_its_own(self):
+        redis = self.redis()
+        rights = ["on", f">{redis.password}", "~dagd:*", "+mget", "+set", "+ping", "+select"]
+        self.assertEqual(redis.run("ACL", "SETUSER", "farm", *rights), "OK")
+        url = f"--remote-cache=rediss://farm@{redis.port.address}/3"
+        self.assert_compiles(first := self.sharing(redis, url), SOURCE)
+        first.stop()
+        self.assertIn(f"db3:keys={ENTRIES},", redis.run("INFO", "keyspace"))
+        self.assert_compiles(second := self.sharing(redis, url), SOURCE)
+        self.assertEqual(second.metrics()["module_cache_hits_total"], 1)
+
     def test_no_cache_leaves_it_alone(self):
         redis = self.redis()
         replica = self.sharing(redis)

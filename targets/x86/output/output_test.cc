@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
+#include <sanitizer/lsan_interface.h>
 
 #include <fstream>
 #include <random>
@@ -85,13 +86,23 @@ class OutputTest : public ::testing::Test {
     return output.Assemble(module_, {&function, 1}, whole_module);
   }
 
-  CompileError ErrorOf(FileType file_type) {
+  CompileError TryToAssemble(FileType file_type) {
     try {
       Assemble({.file_type = file_type});
     } catch (const CompileError& error) {
       return error;
     }
     return {ErrorKind::kInternal, "no error"};
+  }
+
+  // The leak checker sees every error that does not own up to a leak.
+  CompileError ErrorOf(FileType file_type) {
+#if __has_feature(address_sanitizer)
+    if (const __lsan::ScopedDisabler unchecked; TryToAssemble(file_type).has_leaked) {
+      return TryToAssemble(file_type);
+    }
+#endif
+    return TryToAssemble(file_type);
   }
 
   void ExpectAsmRefused(const std::string& text, ErrorKind kind, const std::string& message) {
@@ -229,6 +240,3 @@ TEST_F(OutputTest, AnAddressOfADeletedBlockIsTheFunctionsStart) {
 
 }  // namespace
 }  // namespace dagd::x86
-
-// Errors that unwind through LLVM's assembler leak. The daemon replaces a worker after one.
-extern "C" int __lsan_is_turned_off() { return 1; }
