@@ -137,6 +137,12 @@ uint32_t BlockPlan::AddEdge(Label target, uint32_t weight) {
   return edge - first_edge_;
 }
 
+void BlockPlan::AddEdgeBlock(const PlannedBlock& block, const llvm::BasicBlock* target,
+                             uint32_t weight) {
+  edge_targets_.push_back(LabelOf(target));
+  AddEdge(AddBlock(block, LabelOf(block.source)), weight);
+}
+
 void BlockPlan::FinishEdges(Label label) {
   const uint32_t end = shape_.edge_pool.size();
   shape_.blocks[label].edges = {first_edge_, end - first_edge_};
@@ -175,9 +181,25 @@ void BlockPlan::PlanBranch(const llvm::BranchInst& branch, Evaluator evaluate) {
     AddEdge(LabelOf(branch.getSuccessor(known->isZero() ? 1 : 0)));
   } else {
     ReadWeights(branch);
-    AddEdge(LabelOf(branch.getSuccessor(0)), weights_[0]);
-    AddEdge(LabelOf(branch.getSuccessor(1)), weights_[1]);
+    for (const unsigned i : {0, 1}) {
+      if (JoinsLoops(branch, i)) {
+        AddEdgeBlock({branch.getParent(), BlockRole::kEdge}, branch.getSuccessor(i), weights_[i]);
+      } else {
+        AddEdge(LabelOf(branch.getSuccessor(i)), weights_[i]);
+      }
+    }
   }
+}
+
+// Whether the edge seems to leave one loop for the top of the next. It then gets a block, as a
+// place for what the second loop computes only once.
+bool BlockPlan::JoinsLoops(const llvm::BranchInst& branch, unsigned successor) const {
+  const Label own = LabelOf(branch.getParent());
+  const llvm::BasicBlock* target = branch.getSuccessor(successor);
+  if (LabelOf(branch.getSuccessor(1 - successor)) > own || LabelOf(target) <= own) return false;
+  const auto* phi = llvm::dyn_cast<llvm::PHINode>(&target->front());
+  return phi != nullptr && phi->getNumIncomingValues() == 2 &&
+         llvm::any_of(phi->blocks(), [&](auto* from) { return LabelOf(from) >= LabelOf(target); });
 }
 
 // An unreachable default gives way to the target with the most cases.
@@ -218,9 +240,7 @@ void BlockPlan::PlanSwitch(Label label, const llvm::SwitchInst& instruction, Eva
 
 void BlockPlan::PlanCall(const llvm::CallBase& call) {
   const auto add_edge_block = [&](const llvm::BasicBlock* target, uint32_t weight) {
-    edge_targets_.push_back(LabelOf(target));
-    AddEdge(AddBlock({call.getParent(), BlockRole::kEdge, &call}, LabelOf(call.getParent())),
-            weight);
+    AddEdgeBlock({call.getParent(), BlockRole::kEdge, &call}, target, weight);
   };
   ReadWeights(call);
   const auto* invoke = llvm::dyn_cast<llvm::InvokeInst>(&call);

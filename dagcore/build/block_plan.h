@@ -17,7 +17,7 @@ namespace dagd {
 
 enum class BlockRole : uint8_t {
   kBody,      // The IR block `source`.
-  kEdge,      // Stands on one edge out of an invoke or an asm goto in `source`.
+  kEdge,      // Stands on an edge out of `source`: of an invoke, an asm goto, or between loops.
   kDispatch,  // The one indirect jump that several indirectbr share.
 };
 
@@ -62,6 +62,8 @@ class BlockPlan {
   Label AddBlock(const PlannedBlock& block, uint32_t rank);
   // Adds to the block being planned, or to its edge to `target`. Returns the edge's position.
   uint32_t AddEdge(Label target, uint32_t weight = 0);
+  void AddEdgeBlock(const PlannedBlock& block, const llvm::BasicBlock* target, uint32_t weight);
+  bool JoinsLoops(const llvm::BranchInst& branch, unsigned successor) const;
   void FinishEdges(Label label);
 
   std::vector<PlannedBlock> blocks_;

@@ -8,6 +8,12 @@ namespace {
 
 // More would only push each other out of the registers.
 constexpr std::array<uint32_t, 2> kMaxLoopConstants = {6, 14};
+// A constant is made once for uses that lie at most this many instructions apart.
+constexpr size_t kMaxSharingDistance = 32;
+
+bool MakesTheSame(const Inst& a, const Inst& b) {
+  return a.opcode == b.opcode && a.imm == b.imm && a.location == b.location;
+}
 
 }  // namespace
 
@@ -55,6 +61,7 @@ void Selector::CloseGroup() {
 void Selector::SelectBlock() {
   const Block& block = graph().blocks[block_];
   first_arrival_ = kNone;
+  nearby_constants_.clear();
   current_ = block.terminator();
   origin_ = graph().origins[current_];
   for (uint32_t i = block_constants_[block_]; i != kNone; i = hoisted_[i].next_in_block) {
@@ -75,6 +82,7 @@ void Selector::SelectBlock() {
       next_results_[current_] = std::exchange(first_arrival_, current_);
     } else {
       origin_ = graph().origins[current_];
+      if (Is(selected.op, kHasSignature)) nearby_constants_.clear();
       values_[current_] = SelectNode(current_);
       CloseGroup();
     }
@@ -130,20 +138,40 @@ Reg Selector::Constant(const Inst& inst, VirtualRegister info) {
   const LoopId loop = flow_->loops().of(block_);
   LoopConstants& constants = loop_constants_[loop];
   for (uint32_t i = constants.first; i != kNone; i = hoisted_[i].next_in_loop) {
-    const Inst& other = hoisted_[i].inst;
-    if (other.opcode == inst.opcode && other.imm == inst.imm && other.location == inst.location) {
-      return other.def;
-    }
+    if (MakesTheSame(hoisted_[i].inst, inst)) return hoisted_[i].inst.def;
   }
   Inst definition = inst;
   definition.flags |= kRematerializable;
+  if (inst.opcode == kUndefinedOpcode || !HoistsConstants(info.bank)) {
+    return ConstantHere(definition, info);
+  }
   definition.def = NewRegister(info);
-  if (inst.opcode == kUndefinedOpcode || !HoistsConstants(info.bank)) return Append(definition).def;
   uint32_t& first_in_block = block_constants_[flow_->Preheader(loop)];
   hoisted_.push_back({definition, constants.first, first_in_block});
   constants.first = first_in_block = hoisted_.size() - 1;
   ++constants.counts[info.bank];
   return definition.def;
+}
+
+// Nodes are selected last first, so an equal constant that was made for a later one moves up here.
+Reg Selector::ConstantHere(Inst definition, VirtualRegister info) {
+  std::erase_if(nearby_constants_,
+                [&](uint32_t place) { return place + kMaxSharingDistance < pending_.size(); });
+  const auto shared = std::ranges::find_if(nearby_constants_, [&](uint32_t place) {
+    return MakesTheSame(pending_[place], definition) &&
+           code_->registers[IndexOf(pending_[place].def)].bytes == info.bytes;
+  });
+  if (shared == nearby_constants_.end()) {
+    if (definition.opcode != kUndefinedOpcode) nearby_constants_.push_back(pending_.size());
+    definition.def = NewRegister(info);
+  } else if (*shared >= group_ends_.back()) {
+    return pending_[*shared].def;
+  } else {
+    Inst& later = pending_[std::exchange(*shared, pending_.size())];
+    definition.def = later.def;
+    later.opcode = kDeletedOpcode;
+  }
+  return Append(definition).def;
 }
 
 Reg Selector::EdgeConstant(const Inst& inst, VirtualRegister info) {
@@ -211,6 +239,7 @@ void Selector::Finish() {
     for (uint32_t group = block_groups_[block]; group > block_groups_[block + 1]; --group) {
       for (uint32_t i = group_ends_[group - 1]; i < group_ends_[group]; ++i) {
         Inst& inst = pending_[i];
+        if (inst.opcode == kDeletedOpcode) continue;
         for (Reg& reg : inst.uses) rename(reg);
         if (inst.has(kZeroExtension) &&
             code_->registers[IndexOf(inst.uses[0])].significant_bits <= inst.imm) {

@@ -95,6 +95,7 @@ class Selector {
     std::array<uint32_t, 2> counts{};
   };
 
+  Reg ConstantHere(Inst definition, VirtualRegister info);
   void NumberEpochs();
   void SelectBlock();
   void SelectEdges();
@@ -120,6 +121,7 @@ class Selector {
   std::vector<Inst> pending_;
   std::vector<uint32_t> group_ends_;
   std::vector<uint32_t> block_groups_;  // For each block: how many groups it and all later have.
+  std::vector<uint32_t> nearby_constants_;  // In `pending_`: this block's, before its next call.
   std::vector<Hoisted> hoisted_;
   std::vector<LoopConstants> loop_constants_;
   std::vector<uint32_t> block_constants_;
