@@ -120,6 +120,11 @@ std::optional<Constant> Evaluate(const Function& function, const NodeSpec& spec,
       return Tabulate(type, [&](uint32_t i) { return first.lane(spec.imm + i); });
     case Op::kMaskBits:
       return MaskBits(first, type);
+    case Op::kBitLanes:
+      return Tabulate(type, [&](uint32_t i) {
+        return Lane{first.lane(0).bits.extractBits(1, i).sext(type.lane_bits()),
+                    first.lane(0).poison};
+      });
     case Op::kReduce:
     case Op::kReduceOrdered:
       return Reduce(spec, operands);

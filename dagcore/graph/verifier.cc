@@ -274,6 +274,11 @@ class Verifier {
                           node().imm % type.lanes() == 0 &&
                           node().imm + type.lanes() <= OperandType(0).lanes(),
                       "it is no part of its operand");
+      case Op::kBitLanes:
+        Count(1);
+        return Expect(type.is_vector() && OperandType(0).is_scalar_int() &&
+                          OperandType(0).bits() >= type.lanes(),
+                      "it has no bit for each lane");
       default:
         Count(node().op == Op::kReduceOrdered ? 2 : 1);
         return Expect(!type.is_vector() && OperandType(node().num_operands - 1).is_vector(),

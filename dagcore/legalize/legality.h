@@ -52,6 +52,8 @@ class Legality {
   uint32_t max_inline_accesses = 8;       // For memcpy, memmove and memset of a known size.
   uint32_t min_jump_table_cases = 4;      // 0: no jump tables.
   bool splits_branch_conditions = false;  // Two branches beat one on an `and` or `or`.
+  // One instruction does any shuffle of two registers whose lanes are at least so wide. 0: none.
+  uint32_t min_free_shuffle_lane_bits = 0;
 
  private:
   static constexpr uint8_t kIllegal = 0;

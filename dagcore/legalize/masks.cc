@@ -13,6 +13,28 @@ bool IsMask(const Lowering& b, NodeId value) { return b.FormOf(b.TypeOf(value)) 
 
 bool HasOwnWidth(const Lowering& b, NodeId mask) { return !Is(b.node(mask).op, kFloating); }
 
+// The integer that the mask was made from, or kNone. Its bits beyond the lanes are arbitrary.
+NodeId SourceBits(Lowering& b, NodeId mask) {
+  if (!HasOwnWidth(b, mask)) return kNone;
+  const Node& lanes = b.node(b.PartOf(mask));
+  return lanes.op == Op::kBitLanes ? lanes.slots[0] : kNone;
+}
+
+// kNone if the target has no instruction for it.
+NodeId TryBitLanes(Lowering& b, NodeId bits, Type type) {
+  if (b.ActionOn(Op::kBitLanes, type) != Action::kLegal) return kNone;
+  const Layout layout = b.LayoutOf(type);
+  const uint32_t width = layout.part.lanes();
+  if (width > 64 || (layout.count > 1 && type.lanes() > 64)) return kNone;
+  Values parts(layout.count);
+  for (uint32_t i = 0; i < layout.count; ++i) {
+    const NodeId own = i == 0 ? bits : b.BinaryImm(Op::kLShr, bits, uint64_t{i} * width);
+    parts[i] =
+        b.Make(Op::kBitLanes, layout.part, {b.Resize(Op::kAnyExt, own, width > 32 ? kI64 : kI32)});
+  }
+  return layout.form == Form::kLegal ? parts[0] : b.Join(type, parts);
+}
+
 // On one bit, most arithmetic is logic.
 Op AsLogic(Op op) {
   switch (op) {
@@ -39,6 +61,11 @@ NodeId TryProduce(Lowering& b, const NodeSpec& spec) {
     case Op::kAnd:
     case Op::kOr:
     case Op::kXor: {
+      if (SourceBits(b, x) != kNone && (SourceBits(b, y) != kNone || b.AsConst(y))) {
+        const Type integer = Type::Int(spec.type.lanes());
+        const NodeId left = b.Bitcast(x, integer);
+        return IntegerToMask(b, b.Binary(op, left, b.Bitcast(y, integer)), spec.type);
+      }
       const uint32_t bits = CommonMaskBits(b, {x, y});
       const NodeId left = MaskLanes(b, x, bits);
       return b.Join(spec.type, b.Binary(op, left, MaskLanes(b, y, bits)));
@@ -68,7 +95,7 @@ uint32_t CommonMaskBits(Lowering& b, std::initializer_list<NodeId> masks) {
   uint32_t narrowest = 0;
   uint32_t widest_single = 0;
   for (const NodeId mask : masks) {
-    if (!HasOwnWidth(b, mask)) continue;
+    if (!HasOwnWidth(b, mask) || SourceBits(b, mask) != kNone) continue;
     const Type lanes = b.TypeOf(b.PartOf(mask));
     if (narrowest == 0 || lanes.lane_bits() < narrowest) narrowest = lanes.lane_bits();
     if (b.LayoutOf(lanes).count == 1) widest_single = std::max(widest_single, lanes.lane_bits());
@@ -80,6 +107,9 @@ uint32_t CommonMaskBits(Lowering& b, std::initializer_list<NodeId> masks) {
 NodeId MaskLanes(Lowering& b, NodeId mask, uint32_t bits) {
   const Type type = b.TypeOf(mask).WithElement(Type::Int(bits));
   if (!HasOwnWidth(b, mask)) return b.Const(type, -b.node(mask).imm);
+  if (const NodeId source = SourceBits(b, mask); source != kNone) {
+    if (const NodeId direct = TryBitLanes(b, source, type); direct != kNone) return direct;
+  }
   NodeId lanes = b.PartOf(mask);
   const bool can_interleave =
       b.LayoutOf(type).in_vector_registers() && type.bytes() <= Type::kMaxLanes;
@@ -111,6 +141,9 @@ NodeId TryLegalizeMask(Lowering& b, const NodeSpec& spec) {
 
 NodeId MaskToInteger(Lowering& b, NodeId mask) {
   const uint32_t count = b.TypeOf(mask).lanes();
+  if (const NodeId source = SourceBits(b, mask); source != kNone) {
+    return b.Resize(Op::kZExt, source, Type::Int(count));
+  }
   NodeId lanes = b.PartOf(mask);
   if (!b.Has(Op::kMaskBits, b.TypeOf(lanes))) lanes = MaskLanes(b, mask, 8);
   const uint32_t width = b.LayoutOf(b.TypeOf(lanes)).part.lanes();
@@ -122,9 +155,12 @@ NodeId MaskToInteger(Lowering& b, NodeId mask) {
   return JoinBits(b, Type::Int(count), pieces);
 }
 
-// Each lane gets a copy of the piece that holds its bit, and tests that.
 NodeId IntegerToMask(Lowering& b, NodeId value, Type type) {
   const Type lanes = b.LayoutOf(type).part;
+  if (const NodeId direct = TryBitLanes(b, value, lanes); direct != kNone) {
+    return b.Join(type, direct);
+  }
+  // Each lane gets a copy of the piece that holds its bit, and tests that.
   const Type lane = lanes.element();
   const uint32_t width = lane.bits();
   const Type pieces = lanes.WithLanes(llvm::divideCeil(type.lanes(), width));

@@ -138,6 +138,22 @@ NodeId AccessByLane(Lowering& b, const NodeSpec& spec) {
   return access.is_load ? b.BuildVector(type, lanes) : b.Undef(kI1);
 }
 
+// For a gather or scatter whose addresses take more registers than its lanes do.
+NodeId AccessByHalf(Lowering& b, const NodeSpec& spec) {
+  const MaskedAccess whole(spec);
+  const Type type = b.TypeOf(whole.value);
+  const uint32_t half = type.lanes() / 2;
+  Values results;
+  for (const uint32_t first : {0U, half}) {
+    MaskedAccess part = whole;
+    for (NodeId* vector : {&part.place.address, &part.mask, &part.value}) {
+      *vector = Lanes(b, *vector, first, half);
+    }
+    results.push_back(part.Make(b, spec.op));
+  }
+  return whole.is_load ? Concat(b, type, std::move(results)) : results.back();
+}
+
 // One access for each register, with the padding's lanes off. kNone if the target has none.
 NodeId TryAccessByRegister(Lowering& b, const NodeSpec& spec) {
   const MaskedAccess whole(spec);
@@ -149,7 +165,10 @@ NodeId TryAccessByRegister(Lowering& b, const NodeSpec& spec) {
     return kNone;
   }
   const Type addresses = b.TypeOf(whole.place.address);
-  if (whole.has_addresses && !b.legality().IsLegal(addresses.WithLanes(width))) return kNone;
+  if (whole.has_addresses && !b.legality().IsLegal(addresses.WithLanes(width))) {
+    const bool halves_evenly = type.lanes() >= width && std::has_single_bit(type.lanes());
+    return halves_evenly && width > 2 ? AccessByHalf(b, spec) : kNone;
+  }
 
   const NodeId mask = MaskLanes(b, whole.mask, type.lane_bits());
   Values parts(layout.count);

@@ -5,6 +5,7 @@
 
 #include "dagcore/legalize/steps.h"
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/SmallSet.h"
 
 namespace dagd::legalize {
 namespace {
@@ -116,6 +117,17 @@ NodeId PermutePart(Lowering& b, Sources& sources, Type type, std::span<const int
   return result;
 }
 
+// Whether it takes less to shuffle whole registers and keep the low lanes than to cut them up.
+bool IsBetterWide(const Lowering& b, Type source, Type result, std::span<const int32_t> mask) {
+  const uint32_t least = b.legality().min_free_shuffle_lane_bits;
+  if (least == 0 || source.lane_bits() < least || source.lanes() <= result.lanes()) return false;
+  llvm::SmallSet<int32_t, 4> pieces;
+  for (const int32_t index : mask) {
+    if (index >= 0) pieces.insert(index / result.lanes());
+  }
+  return pieces.size() > 2;
+}
+
 }  // namespace
 
 NodeId Permute(Lowering& b, NodeId x, NodeId y, std::span<const int32_t> mask) {
@@ -133,6 +145,11 @@ NodeId Permute(Lowering& b, NodeId x, NodeId y, std::span<const int32_t> mask) {
     const uint32_t bits = CommonMaskBits(b, {x, y});
     const NodeId first = MaskLanes(b, x, bits);
     return b.Join(type, Permute(b, first, x == y ? first : MaskLanes(b, y, bits), mask));
+  }
+  if (const Type wide = b.LayoutOf(b.TypeOf(x)).part; IsBetterWide(b, wide, to.part, mask)) {
+    Mask padded(mask.begin(), mask.end());
+    padded.resize(wide.lanes(), kUndefLane);
+    return Lanes(b, Permute(b, x, y, padded), 0, type.lanes());
   }
   Sources sources(b, x, y, to.part);
   Values parts(to.count);

@@ -92,7 +92,7 @@ void DeclareFloats(Legality& table, const Features& has, bool has_x87) {
 // `whole`: whether integer instructions exist at this width for these lanes.
 void DeclareIntegerVector(Legality& table, const Features& has, Type type, bool whole) {
   const uint32_t lane = type.lane_bits();
-  const bool evex = has.avx512 && (type.bits() == 512 || has.avx512vl);
+  const bool evex = has.EvexFor(type);
   auto allow = [&](bool condition, std::initializer_list<Op> ops) {
     if (condition) table.Set(whole ? kLegal : kSplit, ops, {type});
   };
@@ -108,7 +108,8 @@ void DeclareIntegerVector(Legality& table, const Features& has, Type type, bool 
   allow(has.ssse3 && (type.bits() < 512 || has.avx512bw), {kCtpop});
   if (whole && lane >= 32) table.Set(kCustom, {kRotl, kRotr}, {type});
   allow(lane >= 32 && evex, {kRotl, kRotr});
-  if (type.bits() == 512) table.Set(kSplit, {kMaskBits}, {type});
+  allow(lane >= 32 && evex && has.avx512cd, {kCtlz});
+  if (has.MasksLanesOf(type)) table.Set(kLegal, {kBitLanes}, {type});
 }
 
 void DeclareVectorConversions(Legality& table, const Features& has, uint32_t bits) {
@@ -124,7 +125,10 @@ void DeclareVectorConversions(Legality& table, const Features& has, uint32_t bit
   pair(kFpExt, kFpTrunc, vector(kF64, bits), vector(kF32, bits / 2));
   if (has.avx512 && (bits == 512 || has.avx512vl)) {
     pair(kUToFp, kFpToU, vector(kF32, bits), vector(kI32, bits));
+    pair(kUToFp, kFpToU, vector(kF64, bits), vector(kI32, bits / 2));
     if (has.avx512dq) {
+      pair(kFpToS, kSToFp, vector(kI64, bits), vector(kF32, bits / 2));
+      pair(kFpToU, kUToFp, vector(kI64, bits), vector(kF32, bits / 2));
       pair(kSToFp, kFpToS, vector(kF64, bits), vector(kI64, bits));
       pair(kUToFp, kFpToU, vector(kF64, bits), vector(kI64, bits));
     }
@@ -133,10 +137,12 @@ void DeclareVectorConversions(Legality& table, const Features& has, uint32_t bit
   for (const Type to : {kI16, kI32, kI64}) {
     for (const Type from : {kI8, kI16, kI32}) {
       if (from.bits() >= to.bits() || (bits == 512 && to == kI16 && !has.avx512bw)) continue;
+      const Type narrow = vector(from, bits * from.bits() / to.bits());
       for (const Op op : {kZExt, kSExt, kAnyExt}) {
-        table.SetConversion(kLegal, op, vector(to, bits),
-                            vector(from, bits * from.bits() / to.bits()));
+        table.SetConversion(kLegal, op, vector(to, bits), narrow);
       }
+      // Below that, packs and shuffles do as well.
+      if (bits == 512) table.SetConversion(kLegal, kTrunc, narrow, vector(to, bits));
     }
   }
 }
@@ -149,8 +155,13 @@ void DeclareVectors(Legality& table, const Features& has, uint32_t bits) {
               {kLoad, kStore, kSelect, kBuildVector, kSplat, kExtractLane, kInsertLane, kShuffle,
                kConcat, kSubvector},
               {type});
-    if (has.avx && bits < 512 && lane.bits() >= 32)
+    if (has.MasksLanesOf(type) || (has.avx && lane.bits() >= 32))
       table.Set(kLegal, {kMaskedLoad, kMaskedStore}, {type});
+    if (has.MasksLanesOf(type) && (lane.bits() >= 32 || has.avx512vbmi2))
+      table.Set(kLegal, {kExpandLoad, kCompressStore}, {type});
+    if (lane.bits() >= 32 && has.EvexFor(type)) table.Set(kLegal, {kGather, kScatter}, {type});
+    // Without AVX-512's forms, the addresses too have to fit into 256 bits.
+    if (lane.bits() >= 32 && has.avx2 && !has.avx512) table.Set(kLegal, {kGather}, {type});
     if (lane.is_float()) {
       DeclareFloatOperations(table, has, type);
       if (bits == 512) table.Set(kSplit, {kMinNum, kMaxNum}, {type});
@@ -180,6 +191,8 @@ void DeclareLegality(X86Subtarget& subtarget) {
       if (to.bits() == from.bits()) table.SetConversion(kLegal, kBitcast, to, from);
     }
   }
+  if (has.avx512) table.min_free_shuffle_lane_bits = has.avx512bw ? 16 : 32;
+  if (subtarget.HasFeature("avx512vbmi")) table.min_free_shuffle_lane_bits = 8;
   table.splits_branch_conditions = true;
   table.max_atomic_bits = subtarget.HasFeature("cx16") ? 128 : 64;
   if (subtarget.optimize_for_size) table.max_inline_accesses = 4;

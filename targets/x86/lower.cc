@@ -29,7 +29,6 @@ class Lowering {
   NodeId Keep(const NodeSpec& root) { return dag_.Intern(root); }
 
   bool IsLegal(Op op, Type type) const { return legality_.Get(op, type) == Action::kLegal; }
-  bool HasEvex(Type type) const { return type.bits() == 512 || has.avx512vl; }
   static Type Words(Type type) { return Type::Vector(kI16, type.bits() / 16); }
   static bool IsOneInstruction(uint64_t kind) {
     return kind <= static_cast<uint64_t>(RmwKind::kSub);

@@ -95,6 +95,8 @@ void X86Subtarget::ReadFeatures(const Options& options, std::string_view attribu
          .avx512vl = HasFeature("avx512vl"),
          .avx512bw = HasFeature("avx512bw"),
          .avx512dq = HasFeature("avx512dq"),
+         .avx512cd = HasFeature("avx512cd"),
+         .avx512vbmi2 = HasFeature("avx512vbmi2"),
          .popcnt = HasFeature("popcnt"),
          .lzcnt = HasFeature("lzcnt"),
          .bmi = HasFeature("bmi"),

@@ -25,11 +25,19 @@ struct Features {
   bool avx512vl = false;
   bool avx512bw = false;
   bool avx512dq = false;
+  bool avx512cd = false;
+  bool avx512vbmi2 = false;
   bool popcnt = false;
   bool lzcnt = false;
   bool bmi = false;
   bool bmi2 = false;
   bool movbe = false;
+
+  bool EvexFor(Type vector) const { return avx512 && (vector.bits() == 512 || avx512vl); }
+  // Whether a mask register can choose among the vector's lanes.
+  bool MasksLanesOf(Type vector) const {
+    return EvexFor(vector) && (vector.lane_bits() >= 32 || avx512bw);
+  }
 };
 
 class X86Subtarget final : public Subtarget {

@@ -142,11 +142,23 @@ class Case:
         return Value(kind, f"splat ({kind.lane} {text})" if kind.lanes else text)
 
     def input(self, kind: Type) -> Value:
-        if kind.lanes and kind.bits == 1 and self.rng.randrange(3):
-            compared = kind.ints(self.rng.choice([8, 16, 32, 64]))
-            return self.binary("icmp slt", self.input(compared), self.input(compared))
+        if kind.lanes and kind.bits == 1 and self.rng.randrange(4):
+            return self.mask(kind, self.rng.choice([8, 16, 32, 64]))
         self.inputs.append(kind.in_memory())
         return self.cast("trunc", Value(self.inputs[-1], f"%in{len(self.inputs) - 1}"), kind)
+
+    def mask(self, kind: Type, bits: int) -> Value:
+        """From compares of lanes with so many bits, and from integers."""
+        source = self.pick("integer logic compare compare")
+        # llc 22 gets this wrong for other numbers of lanes.
+        if source == "integer" and kind.lanes in (2, 4, 8, 16, 32, 64):
+            return self.cast("bitcast", self.input(Type(kind.lanes)), kind)
+        if source == "logic":
+            operands = self.mask(kind, bits), self.mask(kind, bits)
+            return self.binary(self.pick("and and or xor"), *operands)
+        compared = kind.ints(bits)
+        compare = f"icmp {self.pick('eq ne slt sge ult ugt')}"
+        return self.binary(compare, self.input(compared), self.operand(compared))
 
     def operand(self, kind: Type) -> Value:
         """An input, or now and then a constant."""
@@ -332,6 +344,19 @@ def _bitcast(case: Case) -> None:
     case.finish("bitcast", case.cast("bitcast", case.input(source), to))
 
 
+def _mask_bits(case: Case) -> None:
+    lanes = case.rng.choice([4, 8, 16, 32, 64])
+    mask = case.mask(Type(1, lanes), max(8, case.rng.choice([256, 512, 512]) // lanes))
+    bits = case.cast("bitcast", mask, Type(lanes))
+    case.finish("mask bits", case.cast("zext", bits, Type(128)))
+
+
+def _logic(case: Case) -> None:
+    kind = case.some_ints(case.some_lanes())
+    inner = case.binary(case.pick("and or xor"), case.input(kind), case.operand(kind))
+    case.finish("logic", case.binary(case.pick("and or xor"), inner, case.operand(kind)))
+
+
 def _select(case: Case) -> None:
     kind = case.some_type(case.some_lanes())
     condition = case.input(Type(1, case.rng.choice([0, kind.lanes, kind.lanes])))
@@ -383,6 +408,29 @@ def _masked(case: Case) -> None:
     mask = case.input(kind.ints(1))
     name = f"masked.{load}"
     case.finish(name, case.call(name, kind, place, mask, case.operand(kind)))
+
+
+def _gathered(case: Case) -> None:
+    kind = case.some_type(case.rng.choice([2, 3, 4, 8, 8, 16, 16, 32]))
+    kind = kind if kind.bits in (16, 32, 64) else kind.ints(32)
+    slot = case.emit(Type(64), f"alloca {kind}")
+    case.lines.append(f"store volatile {case.input(kind)}, ptr {slot.name}")
+
+    def places() -> str:
+        index = kind.ints(case.rng.choice([32, 64]))
+        lanes = case.binary("urem", case.input(index), case.constant(index, kind.lanes))
+        # Negative indexes from the end, so that they have to be extended rightly.
+        lanes = case.binary("sub", lanes, case.constant(index, kind.lanes))
+        end = case.emit(Type(64), f"getelementptr {kind.lane}, ptr {slot.name}, i32 {kind.lanes}")
+        pointers = case.emit(index, f"getelementptr {kind.lane}, ptr {end.name}, {lanes}")
+        return f"<{kind.lanes} x ptr> align 1 {pointers.name}"
+
+    def mask() -> Value:
+        is_full = case.rng.randrange(3) == 0
+        return case.constant(kind.ints(1), 1) if is_full else case.input(kind.ints(1))
+
+    case.lines.append(f"call void @llvm.masked.scatter({case.input(kind)}, {places()}, {mask()})")
+    case.finish("gather", case.call("masked.gather", kind, places(), mask(), case.operand(kind)))
 
 
 def _widened(case: Case) -> None:
@@ -454,5 +502,6 @@ def random_case(rng: random.Random) -> Case:
     case = Case(rng)
     common = [_integer_arithmetic, _integer_intrinsic, _float_arithmetic, _conversion]
     common += [_shuffle, _widened]
-    rng.choice([*common, *common, _overflow, _bitcast, _select, _lanes, _masked, _math])(case)
+    rare = [_overflow, _bitcast, _mask_bits, _logic, _select, _lanes, _masked, _gathered, _math]
+    rng.choice([*common, *common, *rare])(case)
     return case

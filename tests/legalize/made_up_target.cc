@@ -15,6 +15,7 @@ MadeUpTarget::MadeUpTarget(Family family, uint64_t seed)
   legality.allows_misaligned = family == Family::kProcessor;
   legality.has_extending_memory = family == Family::kGpu;
   legality.splits_branch_conditions = random_.OneIn(2);
+  legality.min_free_shuffle_lane_bits = random_.Pick({0, 0, 8, 32});
   legality.min_jump_table_cases = random_.Pick({0, 4, 4});
   legality.max_inline_accesses = random_.Pick({2, 8});
   for (const Type type : legality.types()) {

@@ -41,12 +41,19 @@ uint32_t X86Selector::CompareFloats(const NodeSpec& root) {
   return kConditions[cond];
 }
 
+// By FloatCond.
+constexpr std::array<uint8_t, 16> kPredicates = {11, 0, 14, 13, 1, 2,  12, 7,
+                                                 3,  8, 6,  5,  9, 10, 4,  15};
+
+Reg X86Selector::CompareFloatsToMask(Type type, NodeId left, NodeId right, uint64_t cond) {
+  const uint16_t opcode = type.element() == kF32 ? X86::VCMPPSZrri : X86::VCMPPDZrri;
+  return Emit(type, opcode, left, right, Imm(kPredicates[cond]));
+}
+
 Reg X86Selector::CompareLanes(Type type, NodeId left, NodeId right, uint64_t cond) {
-  constexpr std::array<uint8_t, 16> kPredicates = {11, 0, 14, 13, 1, 2,  12, 7,
-                                                   3,  8, 6,  5,  9, 10, 4,  15};
   const bool is_single = type.element() == kF32;
   if (type.bits() == 512) {
-    Emit(type, is_single ? X86::VCMPPSZrri : X86::VCMPPDZrri, left, right, Imm(kPredicates[cond]));
+    CompareFloatsToMask(type, left, right, cond);
     return MaskToLanes(type);
   }
   const uint16_t packed = is_single ? X86::CMPPSrri : X86::CMPPDrri;

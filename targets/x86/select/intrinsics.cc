@@ -97,12 +97,6 @@ class IntrinsicSelector {
     return s_.node(id).imm;
   }
 
-  void LoadMask(NodeId mask) {
-    const uint32_t bits = s_.TypeOf(mask).bits();
-    const uint16_t wide = bits == 32 ? X86::KMOVDkr : X86::KMOVQkr;
-    s_.Emit(kNoType, bits <= 16 ? uint16_t{X86::KMOVWkr} : wide, mask);
-  }
-
   void ApplyRounding(NodeId mode) {
     const uint64_t value = ValueOf(mode);
     if (value == kCurrentRounding) return;
@@ -119,7 +113,7 @@ class IntrinsicSelector {
     }
     opcode_ = Variant(opcode_, zeroes ? "kz" : "k");
     if (opcode_ == 0) Refuse(" with a mask");
-    LoadMask(mask);
+    s_.BitsToMask(mask);
   }
 
   void AddShiftCount(NodeId count) {
@@ -152,7 +146,7 @@ class IntrinsicSelector {
       if (letter == 'p') operands_.push_back(s_.AddressOf(id));
       if (letter == 'n') AddShiftCount(id);
       if (letter == 'C') AddCarry(id);
-      if (letter == 'K') LoadMask(id);
+      if (letter == 'K') s_.BitsToMask(id);
       if (const Reg reg = FixedRegister(letter); reg != kNoReg) {
         s_.CopyTo(reg, id);
         fixed |= MaskOf(reg);
@@ -190,38 +184,14 @@ class IntrinsicSelector {
     return X86Selector::Done();
   }
 
-  // A gather writes its mask as well as its result, and the three vectors must all differ.
   Reg SelectGatherOrScatter() {
-    constexpr Reg kResult = Xmm(14);
-    constexpr Reg kMask = Xmm(15);
     const uint64_t scale = ValueOf(Find('s'));
     if (!std::has_single_bit(scale) || scale > 8) Refuse(" with this scale");
-    Inst inst;
-    inst.opcode = opcode_;
-    inst.flags = kLateUses;
-    inst.uses[Inst::kBase] = s_.R(Find('p'));
-    inst.uses[Inst::kIndex] = s_.R(Find('v'));
-    inst.location.scale = scale;
-    inst.imm = s_.TypeOf(Find('v')).bytes();
-    if (root_.type.is_none()) {
-      inst.uses[0] = s_.R(Find('x'));
-    } else {
-      // Starting from zero keeps it from waiting for whatever was in the register.
-      const NodeId kept = Find('o');
-      const bool is_undefined = s_.node(kept).op == Op::kUndef;
-      s_.CopyTo(kResult, is_undefined ? Operand(s_.Splat(kXmmType, 0)) : Operand(kept));
-      inst.def = inst.uses[0] = kResult;
-    }
-    if (const NodeId mask = Find('m'); mask != kNone) {
-      s_.CopyTo(kMask, mask);
-      inst.uses[0] = inst.uses[2] = kMask;
-      inst.uses[1] = kResult;
-      inst.fixed_uses = inst.clobbers = MaskOf(kResult) | MaskOf(kMask);
-    } else {
-      LoadMask(Find('K'));
-    }
-    s_.Append(inst);
-    return root_.type.is_none() ? X86Selector::Done() : s_.CopyFrom(kResult, root_.type);
+    if (Find('K') != kNone) s_.BitsToMask(Find('K'));
+    const Address address = {
+        s_.R(Find('p')), s_.R(Find('v')), {.scale = static_cast<uint8_t>(scale)}};
+    return s_.AccessLanes(root_.type, opcode_, address, s_.TypeOf(Find('v')),
+                          Find(root_.type.is_none() ? 'x' : 'o'), Find('m'));
   }
 
   X86Selector& s_;

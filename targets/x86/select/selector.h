@@ -5,6 +5,8 @@
 // Every floating-point value, f80 too, lives in a vector register.
 #pragma once
 
+#include <array>
+#include <bit>
 #include <cstdint>
 #include <initializer_list>
 #include <optional>
@@ -65,6 +67,11 @@ inline constexpr Type kXmmType = Type::Vector(kI32, 4);
 
 // A vector of the same size with other lanes.
 constexpr Type Lanes(Type type, Type lane) { return Type::Vector(lane, type.bits() / lane.bits()); }
+
+// For lanes of 8, 16, 32 and 64 bits.
+constexpr uint16_t ByLane(Type type, std::array<uint16_t, 4> opcodes) {
+  return opcodes[std::countr_zero(type.lane_bits() / 8)];
+}
 
 class X86Selector final : public Selector {
  public:
@@ -192,6 +199,25 @@ class X86Selector final : public Selector {
   Reg FrameChain(uint64_t depth);
   Reg Prefetch(NodeId address, uint64_t write, uint64_t locality);
 
+  // masks.cc
+  bool IsMadeInMaskRegister(NodeId mask) const;
+  uint32_t ComparedPart(NodeId mask) const;
+  Reg CompareToMask(Type type, const Operand& left, const Operand& right, uint64_t cond,
+                    bool narrows = false);
+  Reg BitsToMask(NodeId bits);
+  Reg SetMask(NodeId mask, bool is_exact = false);
+  Reg MaskBits(NodeId vector);
+  Reg LoadUnderMask(Type type, const NodeSpec& load, NodeId other);
+  Reg StoreUnderMask(Type type, const NodeSpec& store, NodeId value);
+  Reg MaskToLanes(Type type);
+  Reg BlendByMask(Type type, const Operand& if_true, const Operand& if_false);
+
+  // gathers.cc
+  Reg AccessLanes(Type type, uint16_t opcode, const Address& address, Type indexes, NodeId value,
+                  NodeId vector_mask);
+  Address LaneAddresses(NodeId& addresses);
+  Reg GatherOrScatter(const NodeSpec& root);
+
   // calls.cc
   void SelectArguments();
   bool IsWin64() const { return function().signature().convention == CallingConvention::kWin64; }
@@ -223,14 +249,12 @@ class X86Selector final : public Selector {
   // float.cc
   bool IsNan(NodeId constant) const;
   uint32_t CompareFloats(const NodeSpec& root);
+  Reg CompareFloatsToMask(Type type, NodeId left, NodeId right, uint64_t cond);
   Reg CompareLanes(Type type, NodeId left, NodeId right, uint64_t cond);
   Reg VectorMoveIf(Type type, NodeId condition, NodeId if_true, NodeId if_false);
 
   // vector.cc
   Reg Bitwise(Type type, uint16_t opcode, const Operand& left, const Operand& right);
-  Reg CompareToMask(NodeId left, NodeId right, uint64_t cond);
-  Reg MaskToLanes(Type type);
-  Reg BlendByMask(Type type, const Operand& if_true, const Operand& if_false);
   Reg Blend(Type type, const Operand& mask, const Operand& if_true, const Operand& if_false);
   Reg ToVector(NodeId scalar);
   Reg Broadcast(Type type, NodeId scalar);
@@ -246,7 +270,6 @@ class X86Selector final : public Selector {
   Reg MultiplyWords(Type type, NodeId left, NodeId right);
   bool FitsLanes(NodeId id, uint32_t bits) const;
   NodeId NarrowLoad(NodeId vector, uint32_t bits) const;
-  bool HasEvex(Type type) const { return has.avx512 && (type.bits() == 512 || has.avx512vl); }
   bool HasWordLanes(Type type) const { return type.bits() < 512 || has.avx512bw; }
 
   // narrowing.cc

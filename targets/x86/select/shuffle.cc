@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <optional>
 
 #include "llvm/ADT/SmallVector.h"
@@ -118,7 +119,9 @@ class ShuffleSelector {
     const int32_t half = Size(mask) / 2;
     if (half >= kLaneBytes &&
         std::ranges::all_of(std::span(mask).subspan(half), [](int32_t e) { return e == kAny; })) {
-      return HalfOfResult(a, b, mask, 0);
+      const bool is_spread = has.EvexFor(type_) && !HasZeros(mask) && CountHalves(mask) > 2;
+      const Reg permuted = is_spread ? PermuteByTable(a, b, mask) : kNoReg;
+      return permuted != kNoReg ? permuted : HalfOfResult(a, b, mask, 0);
     }
     if (a == b) {
       if (const Reg result = Broadcast(a, mask); result != kNoReg) return result;
@@ -425,6 +428,13 @@ class ShuffleSelector {
     return AnyBytes(a, mask);
   }
 
+  // How many of the inputs' four halves the mask draws on.
+  int CountHalves(const Mask& mask) const {
+    uint32_t halves = 0;
+    for (const int32_t entry : mask) halves |= entry < 0 ? 0 : 1U << entry / (bytes() / 2);
+    return std::popcount(halves);
+  }
+
   // One half of the result, from the four halves of the inputs.
   Reg HalfOfResult(Reg a, Reg b, const Mask& mask, int32_t which) {
     const int32_t half = bytes() / 2;
@@ -532,7 +542,7 @@ class ShuffleSelector {
         return Emit(X86::VPERMDYrr, s_.R(Bytes(*dwords, [](int32_t e) { return std::max(e, 0); })),
                     a);
     }
-    Reg result = s_.HasEvex(type_) ? PermuteByTable(a, b, mask) : kNoReg;
+    Reg result = s_.has.EvexFor(type_) ? PermuteByTable(a, b, mask) : kNoReg;
     if (result == kNoReg && bytes() == 32 && has.avx2) {
       result = BySwappingMiddle(a, b, mask);
       if (result == kNoReg) result = ByMovingLanes(a, b, mask);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <functional>
 #include <numeric>
 #include <string>
 
@@ -11,10 +12,6 @@
 
 namespace dagd::x86 {
 namespace {
-
-uint16_t ByLane(Type type, std::array<uint16_t, 4> opcodes) {
-  return opcodes[std::countr_zero(type.lane_bits() / 8)];
-}
 
 Type Half(Type type) { return type.WithLanes(type.lanes() / 2); }
 
@@ -32,38 +29,12 @@ Reg X86Selector::Bitwise(Type type, uint16_t opcode, const Operand& left, const 
   return Emit(type, opcode, left, right);
 }
 
-Reg X86Selector::CompareToMask(NodeId left, NodeId right, uint64_t cond) {
-  constexpr std::array<uint8_t, 10> kPredicates = {0, 4, 1, 5, 6, 2, 1, 5, 6, 2};
-  const Type type = TypeOf(left);
-  const uint16_t opcode =
-      IsSigned(static_cast<IntCond>(cond))
-          ? ByLane(type, {X86::VPCMPBZrri, X86::VPCMPWZrri, X86::VPCMPDZrri, X86::VPCMPQZrri})
-          : ByLane(type, {X86::VPCMPUBZrri, X86::VPCMPUWZrri, X86::VPCMPUDZrri, X86::VPCMPUQZrri});
-  return Emit(type, opcode, left, right, Imm(kPredicates[cond]));
-}
-
-Reg X86Selector::MaskToLanes(Type type) {
-  if (type.lane_bits() <= 16 || has.avx512dq) {
-    return Emit(type, ByLane(type, {X86::VPMOVM2BZrk, X86::VPMOVM2WZrk, X86::VPMOVM2DZrk,
-                                    X86::VPMOVM2QZrk}));
-  }
-  return Emit(type, type.lane_bits() == 32 ? X86::VMOVDQA32Zrrkz : X86::VMOVDQA64Zrrkz,
-              R(Splat(type, ~0ULL)));
-}
-
-Reg X86Selector::BlendByMask(Type type, const Operand& if_true, const Operand& if_false) {
-  return Emit(type,
-              ByLane(type, {X86::VPBLENDMBZrrk, X86::VPBLENDMWZrrk, X86::VPBLENDMDZrrk,
-                            X86::VPBLENDMQZrrk}),
-              if_false, if_true);
-}
-
 // Each lane of `mask` is all ones or all zeros.
 Reg X86Selector::Blend(Type type, const Operand& mask, const Operand& if_true,
                        const Operand& if_false) {
   const Reg selector = R(mask);
   constexpr uint64_t kFirstChoosesSecondOrThird = 0xca;
-  if (HasEvex(type))
+  if (has.EvexFor(type))
     return Emit(type, X86::VPTERNLOGQZrri, selector, R(if_true), if_false,
                 Imm(kFirstChoosesSecondOrThird));
   if (has.avx && (type.lane_bits() >= 32 || type.bits() == 128 || has.avx2)) {
@@ -305,7 +276,7 @@ Reg X86Selector::MultiplyQuadwords(Type type, NodeId left, NodeId right) {
   if (!(small_left && small_right)) {
     if (has.sse41 && is_signed_half(left) && is_signed_half(right))
       return Emit(type, X86::PMULDQrr, left, right);
-    if (has.avx512dq && HasEvex(type)) return Emit(type, X86::VPMULLQZrr, left, right);
+    if (has.avx512dq && has.EvexFor(type)) return Emit(type, X86::VPMULLQZrr, left, right);
   }
   const Reg a = low_half(left);
   const Reg b = low_half(right);
