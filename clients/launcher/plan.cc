@@ -51,6 +51,10 @@ bool IsSourceFile(const std::string& argument) {
                  {".c", ".i", ".cc", ".cpp", ".cxx", ".c++", ".C", ".ii", ".m", ".mm", ".cu"});
 }
 
+bool IsNamedCompiler(const std::string& program) {
+  return IsNamedClang(program) || IsNamedCc(program);
+}
+
 bool MayBeCompiler(const Arguments& command) {
   if (IsNamedClang(command[0])) return true;
   const bool compiles = IsNamedCc(command[0]) || std::ranges::any_of(command, [](Text argument) {

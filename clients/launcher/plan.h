@@ -20,6 +20,9 @@ struct Plan {
 
 bool IsSourceFile(const std::string& argument);
 
+// As clang is, or cc.
+bool IsNamedCompiler(const std::string& program);
+
 // False for a command that is neither clang nor compiles a source file, such as ar.
 bool MayBeCompiler(const Arguments& command);
 

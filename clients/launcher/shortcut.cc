@@ -21,41 +21,13 @@ using Path = std::filesystem::path;
 constexpr char kWriteIr[] = "-emit-llvm-bc";
 
 // With these the attempt would be wasted: they ask for other jobs, or name files after the output.
-constexpr auto kFlagsThatNeedAPlan = std::to_array<std::string_view>({
-    "-E",
-    "-S",
-    "-M",
-    "-MM",
-    "-v",
-    "--",
-    "--verbose",
-    "--analyze",
-    "--precompile",
-    "--coverage",
-    "-coverage",
-    "-fsyntax-only",
-    "-ftest-coverage",
-    "-fprofile-arcs",
-    "-fstack-usage",
-});
-constexpr auto kPrefixesThatNeedAPlan = std::to_array<std::string_view>({
-    "-emit-",
-    "-flto",
-    "-save-",
-    "--save-",
-    "--output",
-    "-masm=",
-    "-Wp,-M",
-    "-fno-integrated-",
-    "-no-integrated-",
-    "-gsplit-dwarf",
-    "-grecord-",
-    "-frecord-",
-    "-ftime-trace",
-    "-fmodule-output",
-    "-fsave-optimization-record",
-    "-foptimization-record-",
-});
+constexpr auto kFlagsThatNeedAPlan = std::to_array<std::string_view>(
+    {"-E", "-S", "-M", "-MM", "-v", "--", "--verbose", "--analyze", "--precompile", "--coverage",
+     "-coverage", "-fsyntax-only", "-ftest-coverage", "-fprofile-arcs", "-fstack-usage"});
+constexpr auto kPrefixesThatNeedAPlan = std::to_array<std::string_view>(
+    {"-emit-", "-flto", "-save-", "--save-", "--output", "-masm=", "-Wp,-M", "-fno-integrated-",
+     "-no-integrated-", "-gsplit-dwarf", "-grecord-", "-frecord-", "-ftime-trace",
+     "-fmodule-output", "-fsave-optimization-record", "-foptimization-record-"});
 
 bool HasPrefix(const Arguments& command, std::string_view prefix) {
   return std::ranges::any_of(command, [&](auto& word) { return word.starts_with(prefix); });
@@ -127,7 +99,7 @@ TemporaryFile::~TemporaryFile() {
 }
 
 std::optional<FrontEndRun> TryShortcut(Arguments command) {
-  const size_t place = FindOutput(command);
+  const size_t place = IsNamedCompiler(command[0]) ? FindOutput(command) : 0;
   if (place == 0) return std::nullopt;
   const std::string output = command[place];
   FrontEndRun run{.bitcode = MakeFileBeside(output)};

@@ -255,7 +255,7 @@ class LauncherTest(Case):
             self.fails(result, status, pattern)
 
     def test_optimizer_options_reach_clang(self):
-        self.write("calls.c", "int f(int x) { return x * x / 7; } int g(int x) { return f(x) + 1; }")
+        self.write("calls.c", "int f(int x) { return x / 7; } int g(int x) { return f(x) + 1; }")
         flags = ["-O2", "-S", "calls.c", "-o", "-"]
         self.assertNotIn(b"callq", self.succeeds(self.cc(*flags)))
         self.assertIn(b"callq", self.succeeds(self.cc(*flags, "-mllvm", "-inline-threshold=-99")))

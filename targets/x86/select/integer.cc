@@ -51,6 +51,14 @@ Condition X86Selector::Flags(NodeId condition) {
   return kNE;
 }
 
+// Flags() may answer with any condition, as it does for a value from another block.
+Reg X86Selector::SetCarry(NodeId condition) {
+  const bool is_here = graph().homes[condition] == current_block();
+  const Condition flags = is_here ? Flags(condition) : kNE;
+  if (flags == kB) return Done();
+  return Emit(kI8, X86::ADD8ri, is_here ? SetFrom(flags) : R(condition), Imm(-1));
+}
+
 Reg X86Selector::SetFrom(Condition condition) {
   auto set = [&](Condition single) { return Emit(kI1, X86::SETCCr, Imm(single)); };
   if (condition < kEAndNP) return set(condition);

@@ -176,6 +176,7 @@ class X86Selector final : public Selector {
   static uint32_t ConditionFor(uint64_t cond);
   uint32_t TestZero(NodeId value, Condition condition);
   uint32_t Overflow(const NodeSpec& root, Op op, uint16_t opcode, Condition condition);
+  Reg SetCarry(NodeId condition);
   Reg SetFrom(Condition condition);
   Reg ConditionalMove(Type type, NodeId condition, NodeId if_true, NodeId if_false);
   Reg ZeroExtend(const Operand& operand, uint32_t from_bits);
