@@ -10,7 +10,7 @@ import tempfile
 from pathlib import Path
 from typing import Callable, Iterator, Sequence
 
-from tests.benchmark import debug_info, editing, incremental, plot, previews
+from tests.benchmark import debug_info, editing, incremental, offload, plot, previews
 from tests.benchmark.corpus import PROGRAMS, Module, Store, Variant
 from tests.benchmark.measures import Bench, Refused, Wrong
 from tests.benchmark.shapes import SHAPES
@@ -43,6 +43,7 @@ OF_PROGRAMS = {
     "run": Measure("Run time, ms", Bench.run_time, runs_program=True),
     "size": Measure("Code size, bytes", Bench.code_size),
     "recompile": Measure("Compile time with caches, ms", incremental.recompile_time),
+    "farm": Measure("Compile time through HAProxy and TLS, ms", offload.through_farm),
     "previews": Measure("Previews", previews.measure),
     "coverage": Measure("Variable coverage, percent of bytes in scope", debug_info.coverage),
     "values": Measure("Values that gdb prints", debug_info.values, runs_program=True),
@@ -99,6 +100,7 @@ def _shapes(bench: Bench) -> Table:
 
 OF_OWN_INPUT = {
     "small": _small_file,
+    "launcher": offload.through_launcher,
     "nvptx": _libdevice,
     "shapes": _shapes,
     "edit": editing.measure,

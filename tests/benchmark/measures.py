@@ -80,7 +80,7 @@ class Bench:
     def _dagc(self, module: Module, *flags: str) -> Command:
         return self.daemon.command(*self._emit_arguments(module, *flags))
 
-    def _llc(self, module: Module, level: int) -> Command:
+    def llc(self, module: Module, level: int) -> Command:
         return ["llc-22", f"-O{level}", *module.flags, module.path, "-o", self.scratch / "llc.out"]
 
     def emit(self, module: Module, *flags: str, daemon: Daemon | None = None) -> bytes:
@@ -111,7 +111,7 @@ class Bench:
         return executable
 
     def _time_beside_llc(self, module: Module, commands: dict[str, Command], repeats: int) -> Row:
-        llc = {f"llc -O{level}": self._llc(module, level) for level in (2, 0)}
+        llc = {f"llc -O{level}": self.llc(module, level) for level in (2, 0)}
         if not self.reuse_llc:
             return fastest(llc | commands, repeats)
         kept = self.store.get(
@@ -155,7 +155,7 @@ class Bench:
             "dagc": self._dagd_memory(module, "--jobs=1"),
             "all jobs": self._dagd_memory(module),
         }
-        llc = {f"llc -O{n}": _peak_memory(self._llc(module, n)) / MEBIBYTE for n in (2, 0)}
+        llc = {f"llc -O{n}": _peak_memory(self.llc(module, n)) / MEBIBYTE for n in (2, 0)}
         return _beside_llc(llc | ours)
 
     def run_time(self, module: Module) -> Row:

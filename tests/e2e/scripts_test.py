@@ -30,7 +30,7 @@ class ScriptsTest(Case):
         (self.folder / "gcd.bc").write_bytes(self.bitcode(GCD.read_bytes()))
         (self.folder / "odd.bc").write_bytes(self.bitcode(b"define ghccc void @f() { ret void }"))
         tables = self.benchmark(f"--folder={self.folder}")
-        measures = ["compile", "text", "stages", "memory", "size", "recompile", "previews"]
+        measures = "compile text stages memory size recompile farm previews".split()
         self.assertEqual(list(tables), measures)
         self.assertIn("no constant to change", tables.pop("recompile")[0]["failures"]["gcd"])
         for (table,) in tables.values():
