@@ -107,7 +107,7 @@ Inst* FlagsSource(std::span<Inst> before, const Inst& test) {
     if (inst.def == test.uses[0] && !(inst.opcode == kCopyOpcode && inst.def == inst.uses[0])) {
       return SetsFlagsFromResult(inst, InfoOf(test.opcode).slots[0]) ? &inst : nullptr;
     }
-
+    if ((inst.clobbers & MaskOf(test.uses[0])) != 0) return nullptr;
     if (WritesFlags(inst) && !BecomesLea(inst)) return nullptr;
   }
   return nullptr;
