@@ -45,7 +45,7 @@ void AppendEntry(std::string& text, const std::string& term, absl::string_view h
 void AppendGroup(std::string& text, const OptionGroup* group) {
   std::vector<absl::string_view> users;
   for (const Command* command : kCommands) {
-    if (std::ranges::count(command->options, group) != 0) users.push_back(command->name);
+    if (std::ranges::contains(command->options, group)) users.push_back(command->name);
   }
   absl::StrAppend(&text, "\nOptions for ", absl::StrJoin(users, ", "), ":\n");
   for (const Option& option : *group) {

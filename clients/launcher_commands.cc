@@ -90,7 +90,7 @@ class Launcher {
   int Run() {
     // The compiler reports a response file that cannot be read.
     const Arguments arguments = ExpandResponseFiles(command_).value_or(command_);
-    const auto has = [&](Value flag) { return std::ranges::count(arguments, flag) != 0; };
+    const auto has = [&](Value flag) { return std::ranges::contains(arguments, flag); };
     if (!MayBeCompiler(arguments) || has("-###")) return PassThrough(command_);
     is_verbose_ = has("-v") || has("--verbose");
     const absl::Status refusal = RefusalOf(FlagsForTheDriver(arguments));

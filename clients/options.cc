@@ -134,7 +134,7 @@ std::vector<const OptionGroup*> AllOptionGroups() {
   std::vector<const OptionGroup*> groups;
   for (const Command* command : kCommands) {
     for (const OptionGroup* group : command->options) {
-      if (group != nullptr && std::ranges::count(groups, group) == 0) groups.push_back(group);
+      if (group != nullptr && !std::ranges::contains(groups, group)) groups.push_back(group);
     }
   }
   return groups;

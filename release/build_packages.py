@@ -74,7 +74,9 @@ def install(files: list[Path], prefix: Path) -> None:
 
 def dependencies(program: Path, scratch: Path) -> str:
     write(scratch / "debian/control", b"")
-    output = subprocess.check_output(["dpkg-shlibdeps", "-O", program], cwd=scratch, text=True)
+    # Debian's libgcc, and not the one that came with the compiler.
+    command = ["dpkg-shlibdeps", "-O", "-l/lib/x86_64-linux-gnu", str(program)]
+    output = subprocess.check_output(command, cwd=scratch, text=True)
     return output.strip().removeprefix("shlibs:Depends=")
 
 

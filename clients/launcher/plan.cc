@@ -17,7 +17,7 @@ namespace {
 using Text = absl::string_view;
 
 bool IsOneOf(Text text, std::initializer_list<Text> choices) {
-  return std::ranges::count(choices, text) != 0;
+  return std::ranges::contains(choices, text);
 }
 
 // clang, clang++-22 or x86_64-linux-gnu-clang, but not clang-tidy.

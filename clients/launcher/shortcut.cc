@@ -35,7 +35,7 @@ bool HasPrefix(const Arguments& command, std::string_view prefix) {
 
 bool NeedsPlan(const std::string& word) {
   const auto starts = [&](std::string_view prefix) { return word.starts_with(prefix); };
-  return std::ranges::count(kFlagsThatNeedAPlan, word) != 0 ||
+  return std::ranges::contains(kFlagsThatNeedAPlan, word) ||
          std::ranges::any_of(kPrefixesThatNeedAPlan, starts) || (starts("-o") && word != "-o");
 }
 
@@ -58,7 +58,7 @@ size_t FindOutput(Arguments& command) {
 
 // The driver would name these after the temporary file.
 void NameDependencyFile(const std::string& output, Arguments& command) {
-  if (std::ranges::count(command, "-MD") + std::ranges::count(command, "-MMD") == 0) return;
+  if (!std::ranges::contains(command, "-MD") && !std::ranges::contains(command, "-MMD")) return;
   if (!HasPrefix(command, "-MF")) {
     command.insert(command.begin() + 1, {"-MF", Path(output).replace_extension("d")});
   }

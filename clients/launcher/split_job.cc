@@ -71,7 +71,7 @@ void Refuse(const std::string& flag, SplitJob& job) {
   const auto* known = std::ranges::find_if(
       kDriverSpellings, [&](const auto& entry) { return absl::StartsWith(flag, entry.first); });
   const std::string name = known == kDriverSpellings.end() ? flag : std::string(known->second);
-  if (std::ranges::count(job.refused, name) == 0) job.refused.push_back(name);
+  if (!std::ranges::contains(job.refused, name)) job.refused.push_back(name);
 }
 
 bool ApplyBackEndFlag(Text spelling, Options& options) {
@@ -127,7 +127,7 @@ void ReadFlag(const std::string& flag, SplitJob& job) {
 }  // namespace
 
 std::optional<SplitJob> Split(const Arguments& job) {
-  const auto has = [&](Text flag) { return std::ranges::count(job, flag) != 0; };
+  const auto has = [&](Text flag) { return std::ranges::contains(job, flag); };
   if (job.size() < 2 || job[1] != "-cc1" || !(has("-emit-obj") || has("-S"))) return std::nullopt;
   if (has("-emit-llvm") || has("-emit-llvm-bc")) return std::nullopt;  // Through -Xclang.
 
@@ -149,7 +149,7 @@ std::optional<SplitJob> Split(const Arguments& job) {
 }
 
 Severity SeverityOf(const SplitJob& job, const std::string& kind) {
-  const auto has = [&](Text flag) { return std::ranges::count(job.warning_flags, flag) != 0; };
+  const auto has = [&](Text flag) { return std::ranges::contains(job.warning_flags, flag); };
   if (kind == "inline-asm" && has("-massembler-no-warn")) return Severity::kIgnored;
   if (kind == "inline-asm" && has("-massembler-fatal-warnings")) return Severity::kError;
   bool is_enabled = true;

@@ -266,7 +266,7 @@ ClangFlags FilterFlags(std::span<const std::string> arguments) {
   if (arguments.empty()) return flags;
   const std::string compiler = std::filesystem::path(arguments.front()).filename();
   flags.is_nvcc = compiler == "nvcc";
-  flags.is_cxx_driver = compiler.find("++") != std::string::npos;
+  flags.is_cxx_driver = compiler.contains("++");
   Filter(arguments.subspan(1), flags).Run();
   return flags;
 }

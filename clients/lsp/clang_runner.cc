@@ -104,7 +104,7 @@ Arguments LanguageFlags(Language language, const ClangFlags& flags) {
     // nvcc searches that folder by itself.
     chosen = {"-x", "cuda", "-idirafter", "/usr/local/cuda/include/cccl"};
   }
-  const bool is_cxx_standard = flags.standard.find("++") != std::string::npos;
+  const bool is_cxx_standard = flags.standard.contains("++");
   if (!flags.standard.empty() && is_cxx_standard == (language != Language::kC)) {
     chosen.push_back("-std=" + flags.standard);
   }
@@ -123,7 +123,7 @@ Arguments InputFlags(const ClangJob& job, Texts& texts, std::vector<std::string>
   // The driver wants a file on disk, and passes its name on as an argument of its own.
   const std::string path = job.file;
   if (access(path.c_str(), R_OK) == 0 && !job.file.filename().string().starts_with('@') &&
-      path.find(';') == std::string::npos) {
+      !path.contains(';')) {
     chosen.push_back(path);
     return chosen;
   }
@@ -198,7 +198,7 @@ ClangResult ClangRunner::Compile(const ClangJob& job) {
   Arguments shown = TargetFlags(job.target, language, flags);
   if (command->arguments.empty()) flags.optimization = "-O2";
   // nvcc's -O is for the host; it always optimizes kernels.
-  if (flags.is_nvcc && std::ranges::count(shown, "--cuda-device-only") != 0)
+  if (flags.is_nvcc && std::ranges::contains(shown, "--cuda-device-only"))
     flags.optimization = "-O3";
   shown.insert(shown.begin(), flags.optimization);
 

@@ -53,7 +53,7 @@ class Fact {
   // The values whose sign bit is clear, and those where it is set; both as unsigned numbers.
   const std::array<Interval, 2>& halves() const { return halves_; }
   Interval unsigned_range() const { return halves_[0] | halves_[1]; }
-  Interval signed_range() const { return halves_[0] | halves_[1] + -(Exact{1} << width()); }
+  Interval signed_range() const { return halves_[0] | (halves_[1] + -(Exact{1} << width())); }
   bool never_zero() const { return has_ranges() ? unsigned_range().low > 0 : known().isNonZero(); }
   bool at_most_one_bit() const { return at_most_one_bit_; }
   bool never_nan() const { return never_nan_; }

@@ -89,7 +89,7 @@ class Describer {
   }
 
   static void Enqueue(std::vector<VersionId>& queue, VersionId id) {
-    if (queue.size() < kMaxWeighedVersions && std::ranges::count(queue, id) == 0) {
+    if (queue.size() < kMaxWeighedVersions && !std::ranges::contains(queue, id)) {
       queue.push_back(id);
     }
   }

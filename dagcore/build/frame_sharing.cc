@@ -118,7 +118,7 @@ void ShareFrameObjects(Function& function, std::span<const LifetimeMarker> marke
   BitRows members(count, count);
   std::vector<uint32_t> groups;
   std::vector<uint32_t> hosts(columns.size());
-  std::iota(hosts.begin(), hosts.end(), 0);
+  std::ranges::iota(hosts, 0);
   for (uint32_t i = 0; i < count; ++i) {
     const FrameObject object = function.frame_objects[candidates[i]];
     const auto fits = [&](uint32_t group) {

@@ -108,7 +108,7 @@ NodeId Translator::BuildOperation(const llvm::Operator& operation) {
       return dag_.Make(
           integer ? Op::kICmp : Op::kFCmp, TypeOf(&operation),
           {Get(operation, 0), Get(operation, 1)}, FlagsOf(operation),
-          integer ? kIntConds[predicate - llvm::CmpInst::FIRST_ICMP_PREDICATE] : predicate);
+          integer ? +kIntConds[predicate - llvm::CmpInst::FIRST_ICMP_PREDICATE] : predicate);
     }
     case Instruction::FNeg:
       return dag_.Make(Op::kFNeg, TypeOf(&operation), {Get(operation, 0)}, FlagsOf(operation));
@@ -383,7 +383,7 @@ bool Translator::BuildBulkStore(const llvm::StoreInst& store, NodeId address, Me
 
 void Translator::BuildAtomic(const Instruction& instruction) {
   if (const auto* fence = llvm::dyn_cast<llvm::FenceInst>(&instruction)) {
-    MemoryAccess access;
+    MemoryAccess access{};
     SetOrdering(access, fence->getOrdering(), fence->getSyncScopeID());
     dag_.Make(Op::kFence, kNoType, {}, 0, access.ToImm());
     return;

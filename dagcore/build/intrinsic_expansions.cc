@@ -205,7 +205,7 @@ NodeId Translator::ExpandVectorIntrinsic(const llvm::CallBase& call, ids::ID id)
       Mask mask(lanes, -1);
       std::iota(mask.begin(), mask.begin() + count, 0);
       const NodeId widened = dag_.Shuffle(part, dag_.Undef(dag_.TypeOf(part)), mask);
-      std::iota(mask.begin(), mask.end(), 0);
+      std::ranges::iota(mask, 0);
       std::iota(mask.begin() + lane_argument(2), mask.begin() + lane_argument(2) + count, lanes);
       return dag_.Shuffle(Get(call, 0), widened, mask);
     }

@@ -40,7 +40,7 @@ class Combiner final : public Rewriter {
     Place place;
     NodeId address = kNone;
     NodeId value = kNone;
-    MemoryAccess access;
+    MemoryAccess access{};
     NodeId origin = kNone;
   };
   // Byte `index` of a node, or without a node the constant `index`.

@@ -233,7 +233,7 @@ void DieTree::AddToList(CodeUnit code, CodeRange range, Lists& lists) {
   if (version() >= 5) {
     const unsigned start_end =
         &lists == &ranges_ ? unsigned{dw::DW_RLE_start_end} : unsigned{dw::DW_LLE_start_end};
-    AppendByte(code.is_encoded ? dw::DW_LLE_offset_pair : start_end, bytes);
+    AppendByte(code.is_encoded ? unsigned{dw::DW_LLE_offset_pair} : start_end, bytes);
   }
   for (const CodePoint point : {range.begin, range.end}) {
     if (!code.is_encoded) {

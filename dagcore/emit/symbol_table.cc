@@ -82,7 +82,7 @@ llvm::MCSymbol* SymbolTable::Create(uint32_t index) {
     Unsupported("the global name '" + name + "', since ELF keeps .L for local labels");
   }
   if (is_text_ && name == ".") RefuseInAssembly("symbol", name);
-  if (is_text_ && name.find('\n') != std::string::npos) {
+  if (is_text_ && name.contains('\n')) {
     name_with_newline_ = name;
     return context_.getOrCreateSymbol(llvm::join(llvm::split(name, '\n'), kNewlineStandIn));
   }

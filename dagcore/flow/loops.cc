@@ -21,7 +21,7 @@ void Loops::Compute(const Graph& graph, const Dominators& dominators) {
   }
 
   enclosing_.resize(size());
-  std::iota(enclosing_.begin(), enclosing_.end(), 0);
+  std::ranges::iota(enclosing_, 0);
   for (LoopId loop = size(); loop-- > 1;) CollectBlocks(graph, dominators, loop);
 
   for (const LoopId loop : innermost_) ++loops_[loop].num_blocks;

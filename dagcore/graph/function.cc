@@ -69,7 +69,7 @@ void Function::Deserialize(std::string_view bytes) {
   reader.Read(header);
   ForEachTable(*this, [&](auto& table) { reader.ReadTable(table); });
   graph.origins.resize(graph.size());
-  std::iota(graph.origins.begin(), graph.origins.end(), 0);
+  std::ranges::iota(graph.origins, 0);
   if (header.has_debug_info != 0) StartTracking(*this);
 }
 

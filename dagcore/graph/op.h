@@ -120,9 +120,10 @@ struct MemoryAccess {
   Type type;  // In memory. If narrower than the value, a load extends and a store truncates.
   uint8_t align_log2 = 0;
   uint8_t space = 0;
-  Ordering ordering : 4 = Ordering::kNone;
-  SyncScope scope : 4 = SyncScope::kSystem;
-  Extension extension : 4 = Extension::kAny;
+  // GCC 16 rejects initializers on these, so declare an access with braces.
+  Ordering ordering : 4;
+  SyncScope scope : 4;
+  Extension extension : 4;
   uint8_t nontemporal : 4 = 0;
 
   static MemoryAccess FromImm(uint64_t imm) { return std::bit_cast<MemoryAccess>(imm); }

@@ -142,7 +142,7 @@ void StartTracking(Function& function) {
   tracking.built.edge_pool = function.graph.edge_pool;
   tracking.built.predecessor_pool = function.graph.predecessor_pool;
   tracking.first_blocks.resize(function.graph.blocks.size() + 1);
-  std::iota(tracking.first_blocks.begin(), tracking.first_blocks.end(), 0);
+  std::ranges::iota(tracking.first_blocks, 0);
 }
 
 void FollowValues(Function& function, const Graph& from, const Graph& to,

@@ -171,7 +171,7 @@ class Legalizer::Pass final : public legalize::Lowering {
     Types types;
     AppendRegisterTypes(edge_type, types);
     Values phis(types.size());
-    std::iota(phis.begin(), phis.end(), Map(old_phi));
+    std::ranges::iota(phis, Map(old_phi));
     std::span<const NodeId> registers = phis;
     const NodeId value = Unflatten(edge_type, registers);
     SetMap(old_phi, edge_type == type ? value : Join(type, value));

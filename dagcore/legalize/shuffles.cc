@@ -14,7 +14,7 @@ using Mask = llvm::SmallVector<int32_t, 64>;
 
 Mask Ascending(uint32_t first, uint32_t count) {
   Mask mask(count);
-  std::iota(mask.begin(), mask.end(), first);
+  std::ranges::iota(mask, first);
   return mask;
 }
 

@@ -96,7 +96,7 @@ NodeId ExpandMaskBits(Lowering& b, const NodeSpec& spec);
 // memory.cc
 struct Place {
   NodeId address;
-  MemoryAccess access;  // Its type is not used.
+  MemoryAccess access{};  // Its type is not used.
   NodeFlags flags = 0;
 
   static Place Of(const NodeSpec& spec) { return {spec.operands[0], spec.access(), spec.flags}; }

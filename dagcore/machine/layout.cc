@@ -45,7 +45,7 @@ void BlockLayout::Compute(AllocatedCode& code, const Loops& loops) {
 
 void BlockLayout::KeepOrder(const AllocatedCode& code) {
   order_.resize(code.blocks.size());
-  std::iota(order_.begin(), order_.end(), 0);
+  std::ranges::iota(order_, 0);
 }
 
 void BlockLayout::SkipEmptyBlocks() {

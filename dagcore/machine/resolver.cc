@@ -404,7 +404,7 @@ bool Resolver::CanMoveEarly(uint32_t edge, uint32_t other_edge) const {
     return false;
   const Position other = a_.live.BlockBegin(graph.edge_pool[other_edge].target);
   auto is_read = [&](Place place, uint32_t by_edge) {
-    return std::ranges::count(Slice(edge_moves_, edge_ranges_[by_edge]), place, &Move::from) != 0;
+    return std::ranges::contains(Slice(edge_moves_, edge_ranges_[by_edge]), place, &Move::from);
   };
   // One that another of them reads could be part of a cycle, and need a spare register.
   return std::ranges::all_of(moves, [&](const Move& move) {
@@ -430,8 +430,7 @@ void Resolver::WriteMovesEarly(BlockId block, std::vector<Inst>& out, size_t beg
       std::any_of(
           moves, out.end(),
           [&](const Inst& move) {
-            return move.opcode == kReloadOpcode ||
-                   std::ranges::count(moves[-1].uses, move.def) != 0;
+            return move.opcode == kReloadOpcode || std::ranges::contains(moves[-1].uses, move.def);
           })) {
     return;
   }

@@ -293,13 +293,16 @@ bool Splitter::SplitAtGaps() {
     const auto uses = Slice(a_.live.uses, span.uses);
     if (uses.size() < 2) continue;
     // What is within one block already is cut where its uses lie further apart than on average.
+    const auto gap = [&](size_t from, size_t to) -> uint32_t {
+      return uses[to].inst - uses[from].inst;
+    };
     uint32_t max_gap = kNone;
     if (spans_.size() == 1 &&
-        uses.back().inst - uses[0].inst + 1 >= (span.range.end - span.range.begin) / 2) {
-      max_gap = (uses.back().inst - uses[0].inst - 1) / (uses.size() - 1);
+        gap(0, uses.size() - 1) + 1 >= (span.range.end - span.range.begin) / 2) {
+      max_gap = (gap(0, uses.size() - 1) - 1) / (uses.size() - 1);
     }
     for (size_t first = 0, last = 0; first < uses.size(); first = ++last) {
-      while (last + 1 < uses.size() && uses[last + 1].inst - uses[last].inst <= max_gap &&
+      while (last + 1 < uses.size() && gap(last, last + 1) <= max_gap &&
              (volatiles & ~a_.occupancy.Fixed(bank, Extent(span, uses[last], uses[last + 1]))) !=
                  0) {
         ++last;

@@ -30,8 +30,8 @@ void TailMerger::Run(AllocatedCode& code, std::vector<MergedSources>* merges) {
   endings_.clear();
   forwards_.resize(count);
   successors_.resize(count);
-  std::iota(forwards_.begin(), forwards_.end(), 0);
-  std::iota(successors_.begin(), successors_.end(), 1);
+  std::ranges::iota(forwards_, 0);
+  std::ranges::iota(successors_, 1);
   successors_.back() = kNone;
   header_frequencies_.assign(1, 1);
   for (const MachineBlock& block : code.blocks) {

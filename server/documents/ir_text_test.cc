@@ -59,7 +59,9 @@ auto Describe(const IrText& text) {
   text.ForEach([&](const ItemRef& item) {
     items.emplace_back(item->text, item->name, item->kind, item->code_size, item->header_size,
                        item->start().line, item->start().character);
-    if (!item->name.empty()) EXPECT_EQ(std::ranges::count(text.Named(item->name), item), 1);
+    if (!item->name.empty()) {
+      EXPECT_EQ(std::ranges::count(text.Named(item->name), item), 1);
+    }
   });
   return items;
 }

@@ -21,7 +21,7 @@ constexpr std::array<std::string_view, 2> kModuleMetadata = {"!llvm.module.flags
 // Optional fields of debug info that lead to types and to other functions' nodes.
 bool IsPruned(std::string_view node, std::string_view field) {
   const auto is_one_of = [field](std::initializer_list<std::string_view> fields) {
-    return std::ranges::find(fields, field) != fields.end();
+    return std::ranges::contains(fields, field);
   };
   if (node == "!DICompileUnit") {
     return is_one_of({"enums:", "retainedTypes:", "globals:", "imports:", "macros:"});
@@ -43,7 +43,7 @@ std::optional<size_t> FindStrayQuote(std::string_view code) {
   std::optional<size_t> first;
   Token last;
   for (Token token = lexer.Next(); token.kind != Token::kEnd; token = lexer.Next()) {
-    if (!first && token.text.find('\n') != std::string_view::npos) first = lexer.OffsetOf(token);
+    if (!first && token.text.contains('\n')) first = lexer.OffsetOf(token);
     last = token;
   }
   if (std::ranges::count(last.text, '"') != 1) return std::nullopt;

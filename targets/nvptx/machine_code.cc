@@ -31,7 +31,7 @@ void MachineCode::Clear() {
 
 void MachineCode::CleanUp() {
   std::vector<Register> sources(classes.size());
-  std::iota(sources.begin(), sources.end(), 0);
+  std::ranges::iota(sources, 0);
   Instruction* previous = nullptr;
   for (Instruction& instruction : instructions) {
     if (instruction.kind == InstructionKind::kProxy) {

@@ -138,7 +138,7 @@ void Selector::SelectIntrinsic(NodeId id) {
   subtarget_->gpu.Require(known->second.least_sm, known->second.least_ptx, name);
   std::string_view text = known->second.text;
   Begin();
-  if (text.find(' ') == std::string_view::npos) {
+  if (!text.contains(' ')) {
     Put(text);
     std::string_view separator = " ";
     if (!TypeOf(id).is_none()) {

@@ -29,8 +29,7 @@ MachineCode& Selector::Run(const Function& function, const GpuSubtarget& subtarg
 }
 
 // The whole is reversed at the end, so each node's instructions are reversed here.
-template <typename Emit>
-void Selector::InOrder(NodeId id, Emit emit) {
+void Selector::InOrder(NodeId id, std::invocable auto emit) {
   emitting_for_ = id;
   const auto first = static_cast<ptrdiff_t>(code_.instructions.size());
   emit();

@@ -2,6 +2,7 @@
 // all its users have folded is never selected.
 #pragma once
 
+#include <concepts>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -46,8 +47,7 @@ class Selector {
 
   // selector.cc
   void SelectBlock();
-  template <typename Emit>
-  void InOrder(NodeId id, Emit emit);
+  void InOrder(NodeId id, std::invocable auto emit);
   void SelectNode(NodeId id);
   void SelectLeaf(NodeId id);
   void SelectPhi(NodeId id);

@@ -41,7 +41,7 @@ inline std::string_view SpaceSuffix(uint32_t space) {
 }
 
 // PTX has no generic variables: they live in global memory.
-constexpr uint32_t HomeOfVariable(uint32_t space) { return space == kGeneric ? kGlobal : space; }
+constexpr uint32_t HomeOfVariable(uint32_t space) { return space == kGeneric ? +kGlobal : space; }
 
 // The immediate of a space_cast node.
 constexpr uint64_t CastImm(uint32_t from, uint32_t to) { return uint64_t{from} << 32 | to; }

@@ -47,8 +47,7 @@ std::string OperandsText(const Inst& inst, const SymbolNamer& names) {
   if (location.displacement != 0) terms.push_back(std::to_string(location.displacement));
   if (!terms.empty()) operands.push_back("[" + llvm::join(terms, " + ") + "]");
   if (inst.opcode == kBranchOpcode ||
-      (!inst.has(kIsCall) &&
-       std::ranges::count(InfoOf(inst.opcode).slots, Slot::kImmediate) != 0)) {
+      (!inst.has(kIsCall) && std::ranges::contains(InfoOf(inst.opcode).slots, Slot::kImmediate))) {
     operands.push_back(std::to_string(inst.imm));
   }
   return llvm::join(operands, ", ");

@@ -117,7 +117,7 @@ class Instantiator : public DagBuilder {
                      1 + choices_.Below(type.lane_bits() - 1));
   }
 
-  bool Mentions(std::string_view word) const { return rule_.text.find(word) != std::string::npos; }
+  bool Mentions(std::string_view word) const { return rule_.text.contains(word); }
 
   Type OperandType(const Term& operand, Op op, Type type, std::span<const NodeId> before) {
     if (Is(op, kPredicate) && !before.empty()) return TypeOf(before[0]);

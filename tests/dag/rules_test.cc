@@ -175,9 +175,7 @@ std::vector<std::string> CheckFile(const std::string& path, const Rewrite& stage
   std::array<uint32_t, 4> counts{};
   std::vector<std::string> only_sampled;
   for (const rules::Rule& rule : rules::Parse(text.str()).rules) {
-    const auto mentions = [&](std::string_view word) {
-      return rule.text.find(word) != std::string::npos;
-    };
+    const auto mentions = [&](std::string_view word) { return rule.text.contains(word); };
     if (!IsIntegerRule(rule) || std::ranges::any_of(skipped, mentions)) continue;
     SCOPED_TRACE(path + ":" + std::to_string(rule.line) + ": " + rule.text);
     RuleChecker checker(rule, stage);
@@ -204,7 +202,7 @@ bool Combine(RuleInstance& /*instance*/, Function& function, int line, Choices& 
   std::vector<uint32_t> lines;
   combiner.TraceRules(&lines);
   combiner.Run(function, *kSubtarget);
-  return std::ranges::count(lines, line) != 0;
+  return std::ranges::contains(lines, line);
 }
 
 // Guards ask which other operations are legal, so there are several tables for each operation.

@@ -57,7 +57,7 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
         driver = Path(folder) / "driver.o"
         source = Path(__file__).with_name("flow_driver.cc")
-        flags = ["-std=c++20", "-O1", "-c"]
+        flags = ["-std=c++23", "-O1", "-c"]
         campaign.run_tool("clang++-22", *flags, source, "-o", driver, folder=Path(folder))
         return campaign.run(options, lambda *case: _case(options, driver, *case))
 

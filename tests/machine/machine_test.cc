@@ -107,7 +107,7 @@ class TightLoop : public testing::Test {
     EndBlock(kFirstTargetOpcode);
 
     RegisterFile file{.allocatable = 0b111};
-    std::iota(file.order.begin(), file.order.end(), 0);
+    std::ranges::iota(file.order, 0);
     file.fold = [](Inst&, uint32_t, const Location&, uint32_t) { return false; };
     ControlFlow flow;
     flow.Compute(function);

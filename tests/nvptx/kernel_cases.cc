@@ -232,7 +232,7 @@ void WarpStatistics(Trial& t) {
   t.Launch(kOneWarp, {in, out});
   t.Expect(out, [&](int i) {
     const int64_t own[] = {std::ranges::count(in, in[i / 5]), std::ranges::min(in),
-                           std::ranges::count(in, 3) != 0,
+                           std::ranges::contains(in, 3),
                            std::ranges::count_if(in, [](int x) { return x < 0; }), in[7]};
     return own[i % 5];
   });

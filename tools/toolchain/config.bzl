@@ -1,4 +1,4 @@
-"""Debian's clang-22 and lld. It builds no shared libraries, so each file is compiled once."""
+"""GCC, with Debian's lld. It builds no shared libraries, so each file is compiled once."""
 
 load("@bazel_tools//tools/build_defs/cc:action_names.bzl", "ACTION_NAMES")
 load(
@@ -9,11 +9,12 @@ load(
     "tool_path",
     "with_feature_set",
 )
+load("@gcc//:found.bzl", "GCC", "INCLUDE_FOLDERS")
 
 _TOOLS = {
     "ar": "/usr/bin/llvm-ar-22",
-    "cpp": "/usr/bin/clang-cpp-22",
-    "gcc": "/usr/bin/clang++-22",
+    "cpp": GCC,
+    "gcc": GCC,
     "gcov": "/usr/bin/llvm-cov-22",
     "ld": "/usr/bin/ld.lld-22",
     "nm": "/usr/bin/llvm-nm-22",
@@ -23,10 +24,11 @@ _TOOLS = {
 }
 
 _COMPILE_FLAGS = [
-    "-std=c++20",
+    "-std=c++23",
     "-Wall",
     "-Wextra",
-    "-Wno-missing-designated-field-initializers",
+    "-Wno-cpp",  # Debian's Abseil includes <ciso646>.
+    "-Wno-missing-field-initializers",
     "-fno-pie",
     "-ffunction-sections",
     "-fdata-sections",
@@ -35,7 +37,8 @@ _COMPILE_FLAGS = [
 ]
 
 _LINK_FLAGS = [
-    "--ld-path=" + _TOOLS["ld"],
+    "-B/usr/lib/llvm-22/bin",
+    "-fuse-ld=lld",
     "-no-pie",
     "-pthread",
     "-Wl,--as-needed,--gc-sections,--build-id=sha1,-z,relro,-z,now",
@@ -48,18 +51,18 @@ def _flags(action, flags, mode = None):
         with_features = [with_feature_set([mode])] if mode else [],
     )
 
-def _clang_config_impl(ctx):
+def _gcc_config_impl(ctx):
     return cc_common.create_cc_toolchain_config_info(
         ctx = ctx,
-        toolchain_identifier = "clang-22",
+        toolchain_identifier = "gcc",
         host_system_name = "local",
         target_system_name = "local",
         target_cpu = "k8",
         target_libc = "glibc",
-        compiler = "clang",
+        compiler = "gcc",
         abi_version = "local",
         abi_libc_version = "local",
-        cxx_builtin_include_directories = ["/usr/include", "/usr/lib", "/lib"],
+        cxx_builtin_include_directories = INCLUDE_FOLDERS + ["/usr/lib"],
         tool_paths = [tool_path(name = name, path = path) for name, path in _TOOLS.items()],
         features = [
             feature(name = "opt"),
@@ -76,4 +79,4 @@ def _clang_config_impl(ctx):
         ],
     )
 
-clang_config = rule(_clang_config_impl, provides = [CcToolchainConfigInfo])
+gcc_config = rule(_gcc_config_impl, provides = [CcToolchainConfigInfo])

@@ -161,7 +161,7 @@ class Planner {
   bool TryImmediate(PlannedOperand& operand) const {
     if (operand.is_output() || operand.source.indirect || operand.pieces.size() != 1) return false;
     const AsmConstraint& constraint = operand.constraint;
-    const bool is_anything = constraint.ranges.find('X') != std::string::npos;
+    const bool is_anything = constraint.ranges.contains('X');
     const bool has_choice = constraint.registers != 0;
     const Type type = operand.pieces[0].type;
     int64_t offset = 0;

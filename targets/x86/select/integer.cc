@@ -100,7 +100,7 @@ uint32_t X86Selector::Overflow(const NodeSpec& root, Op op, uint16_t opcode, Con
   const NodeId sum = Sibling(op, root.operands);
   if (sum == kNone) return condition;
   for (NodeId id = sum + 1; id <= current(); ++id) {
-    if (std::ranges::count(graph().operands(id), sum) != 0) return condition;
+    if (std::ranges::contains(graph().operands(id), sum)) return condition;
   }
   Define(sum, result);
   return condition;

@@ -88,7 +88,7 @@ bool Takes(const Mask& mask, int32_t input) {
       mask, [&](int32_t entry) { return entry >= 0 && entry / Size(mask) == input; });
 }
 
-bool HasZeros(const Mask& mask) { return std::ranges::count(mask, kZeroed) != 0; }
+bool HasZeros(const Mask& mask) { return std::ranges::contains(mask, kZeroed); }
 
 // Four fields of two bits.
 Immediate Selectors(std::span<const int32_t> entries) {
@@ -442,7 +442,7 @@ class ShuffleSelector {
     const Mask wanted = MakeMask(half, [&](int32_t i) { return mask[which * half + i]; });
     llvm::SmallVector<int32_t, 4> sources;
     for (const int32_t entry : wanted) {
-      if (entry >= 0 && std::ranges::count(sources, entry / half) == 0)
+      if (entry >= 0 && !std::ranges::contains(sources, entry / half))
         sources.push_back(entry / half);
     }
     std::ranges::sort(sources);

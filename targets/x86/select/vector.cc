@@ -131,7 +131,7 @@ Reg X86Selector::InsertLane(Type type, Reg vector, NodeId scalar, uint32_t lane)
     return Emit(type, X86::PINSRWrri, vector, Emit(kI32, X86::OR32rr, kept, byte), Imm(lane / 2));
   }
   llvm::SmallVector<int32_t, 4> mask(type.lanes());
-  std::iota(mask.begin(), mask.end(), 0);
+  std::ranges::iota(mask, 0);
   mask[lane] = static_cast<int32_t>(type.lanes());
   return Shuffle(type, vector, ToVector(scalar), mask);
 }
