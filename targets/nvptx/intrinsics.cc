@@ -17,6 +17,7 @@ struct Entry {
   std::string_view text;
   uint16_t least_sm = 0;
   uint16_t least_ptx = 0;
+  bool is_only_sm_90a = false;
 };
 
 struct Group {
@@ -65,6 +66,7 @@ constexpr Entry kEntries[] = {
     {"fence.proxy.alias", "fence.proxy.alias", 0, 75},
     {"fence.proxy.async{|.global|.shared_cta=.shared::cta|.shared_cluster=.shared::cluster}", "fence.proxy.async#1", 90, 80},
     {"griddepcontrol.{wait|launch.dependents=launch_dependents}", "griddepcontrol.#1", 90},
+    {"wgmma.{fence|commit_group|wait_group}.sync.aligned", "wgmma.#1.sync.aligned", 90, 80, true},
     {"nanosleep", "nanosleep.u32"},
     {"exit", "exit"},
 
@@ -190,7 +192,7 @@ std::optional<Intrinsic> FindIntrinsic(std::string_view name) {
   std::vector<StringRef> chosen;
   for (const Entry& entry : kEntries) {
     if (!Match(entry.name, rest, chosen)) continue;
-    Intrinsic intrinsic{"", entry.least_sm, entry.least_ptx};
+    Intrinsic intrinsic{"", entry.least_sm, entry.least_ptx, entry.is_only_sm_90a};
     for (size_t i = 0; i < entry.text.size(); ++i) {
       intrinsic.text += entry.text[i] == '#' ? std::string_view(chosen[entry.text[++i] - '1'])
                                              : entry.text.substr(i, 1);

@@ -16,6 +16,7 @@ struct Intrinsic {
   std::string text;
   uint16_t least_sm = 0;
   uint16_t least_ptx = 0;
+  bool is_only_sm_90a = false;
 };
 
 // `name` is the whole name, with the suffixes of an overloaded one.

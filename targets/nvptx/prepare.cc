@@ -47,7 +47,10 @@ NodeId Preparer::RewriteOperation(NodeId old_id) {
       return RewriteArgument(old_id);
     case Op::kCall:
       return RewriteCall(old_id);
+    case Op::kAsm:
+      return RewriteAsm(old_id);
     case Op::kResult:
+      if (old()[source.slots[0]].op == Op::kAsm) return RewriteAsmResult(old_id);
       if (old()[source.slots[0]].op != Op::kCall) break;
       return RewriteCallResult(old_id);
     case Op::kVaStart:

@@ -57,6 +57,8 @@ class Preparer : public Rewriter {
   NodeId RewriteByVal(NodeId old_id, const Place& slot, const Param& param);
   NodeId RewriteCall(NodeId old_id);
   NodeId RewriteCallResult(NodeId old_id);
+  NodeId RewriteAsm(NodeId old_id);
+  NodeId RewriteAsmResult(NodeId old_id);
   NodeId RewriteVariadic(NodeId old_id);
   void StoreResult(NodeId old_return);
 

@@ -16,6 +16,22 @@ bool IsIntegerSlot(const Param& slot, const Part& part) {
   return (slot.flags & kAggregate) == 0 && part.type.is_int();
 }
 
+// Inline asm takes a short vector packed in one register.
+Type AsmType(Type type) {
+  const bool is_packed = type.is_vector() && type.bits() <= 64 && std::has_single_bit(type.bits());
+  return is_packed ? Type::Int(type.bits()) : type;
+}
+
+Range AddAsmParts(Function& function, Range parts) {
+  const Range added{static_cast<uint32_t>(function.parts.size()), parts.size};
+  for (uint32_t i = parts.begin; i < parts.end(); ++i) {
+    Part part = function.parts[i];
+    part.type = part.leaf = AsmType(part.type);
+    function.parts.push_back(part);
+  }
+  return added;
+}
+
 }  // namespace
 
 Preparer::Place Preparer::SlotPlace(uint32_t& symbol, std::string_view name, const Param& slot) {
@@ -147,6 +163,24 @@ NodeId Preparer::RewriteCallResult(NodeId old_id) {
   const Param slot = function().signatures[node(Map(old_call)).imm].result;
   return LoadPart(SlotPlace(returned_symbol_, kCallResult, slot), slot,
                   function().parts[parts.begin + old()[old_id].imm], 0);
+}
+
+NodeId Preparer::RewriteAsm(NodeId old_id) {
+  Signature signature = function().signatures[old()[old_id].imm];
+  signature.parts = AddAsmParts(function(), signature.parts);
+  signature.result_parts = AddAsmParts(function(), signature.result_parts);
+  function().signatures.push_back(signature);
+  std::vector<NodeId> inputs;
+  for (const NodeId input : old().operands(old_id)) {
+    inputs.push_back(Bitcast(Map(input), AsmType(old()[input].type)));
+  }
+  return Make({Op::kAsm, kNoType, inputs, old()[old_id].flags, function().signatures.size() - 1});
+}
+
+NodeId Preparer::RewriteAsmResult(NodeId old_id) {
+  NodeSpec result = MapSpec(old_id);
+  result.type = AsmType(result.type);
+  return Bitcast(Make(result), old()[old_id].type);
 }
 
 void Preparer::StoreResult(NodeId old_return) {

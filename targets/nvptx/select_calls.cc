@@ -136,6 +136,9 @@ void Selector::SelectIntrinsic(NodeId id) {
     known = intrinsics_.try_emplace(name, *intrinsic).first;
   }
   subtarget_->gpu.Require(known->second.least_sm, known->second.least_ptx, name);
+  if (known->second.is_only_sm_90a && subtarget_->gpu.Name() != "sm_90a") {
+    Unsupported(std::string(name) + " except on sm_90a");
+  }
   std::string_view text = known->second.text;
   Begin();
   if (!text.contains(' ')) {

@@ -113,6 +113,27 @@ TEST(Printf, PassesItsArguments) {
   }
 }
 
+TEST(InlineAsm, TakesShortVectorsPacked) {
+  constexpr char kIr[] = R"(
+    define ptx_kernel void @f(ptr %data) {
+      %bytes = load <4 x i8>, ptr %data
+      %doubled = add <4 x i8> %bytes, %bytes
+      %both = call {<2 x i16>, <2 x i32>} asm "add.u32 $0, $2, $3; mov.b64 $1, $4;", "=r,=l,r,0,l"(
+          <4 x i8> %doubled, <2 x i16> <i16 1, i16 256>, <4 x i16> <i16 1, i16 2, i16 3, i16 4>)
+      %halves = extractvalue {<2 x i16>, <2 x i32>} %both, 0
+      %words = extractvalue {<2 x i16>, <2 x i32>} %both, 1
+      %widened = zext <2 x i16> %halves to <2 x i32>
+      %all = shufflevector <2 x i32> %widened, <2 x i32> %words, <4 x i32> <i32 0, i32 1, i32 3, i32 2>
+      store <4 x i32> %all, ptr %data
+      ret void
+    })";
+  Interpreter interpreter;
+  interpreter.Load(CompileWithDagd(kIr, GpuOptions("sm_80")));
+  std::vector<uint32_t> data = {0x0403'0281, 0, 0, 0};
+  interpreter.Launch("f", {}, {data});
+  EXPECT_EQ(data, (std::vector<uint32_t>{0x0403, 0x0906, 0x4'0003, 0x2'0001}));
+}
+
 void CheckCub(Device& device) {
   constexpr LaunchShape kShape = {{1}, {128}};
   Trial sort(device, "block_sort");

@@ -80,7 +80,7 @@ TEST(Intrinsics, EveryEntryIsAcceptedByPtxas) {
   std::string ir;
   llvm::raw_string_ostream(ir) << module;
   EXPECT_GE(
-      Assemble(CompileWithDagd(ir, GpuOptions("sm_90")), "sm_90", /*relocatable=*/true).size(),
+      Assemble(CompileWithDagd(ir, GpuOptions("sm_90a")), "sm_90a", /*relocatable=*/true).size(),
       count);
 }
 

@@ -335,6 +335,10 @@ TEST(Refusals, NameTheConstruct) {
     EXPECT_THAT([&] { CompileWithDagd(ir, GpuOptions("sm_80")); },
                 testing::ThrowsMessage<CompileError>(HasSubstr(message)));
   }
+  const char* fence =
+      "define void @f() { call void @llvm.nvvm.wgmma.fence.sync.aligned() ret void }";
+  EXPECT_THAT([&] { CompileWithDagd(fence, GpuOptions("sm_90")); },
+              testing::ThrowsMessage<CompileError>(HasSubstr("except on sm_90a")));
   EXPECT_THAT([] { CompileWithDagd("", GpuOptions("sm_52")); },
               testing::ThrowsMessage<CompileError>(HasSubstr("sm_52")));
 }
