@@ -47,7 +47,7 @@ std::vector<option> GetoptTable() {
   return table;
 }
 
-struct Arguments {
+struct SplitLine {
   const Command* instead = nullptr;  // What --help or --version asks for.
   std::vector<std::pair<Value, Value>> options;
   std::vector<std::string> words;
@@ -64,10 +64,10 @@ bool IsCalledLlc(Value program) {
 }
 
 // Like llc, takes long options after one dash or two.
-absl::StatusOr<Arguments> SplitArguments(int argc, char** argv) {
+absl::StatusOr<SplitLine> SplitArguments(int argc, char** argv) {
   constexpr int kWord = 1;
   const std::vector<option> table = GetoptTable();
-  Arguments arguments;
+  SplitLine arguments;
   if (argc > 0 && IsCalledLlc(argv[0])) arguments.words.emplace_back(kEmitCommand.name);
   opterr = 0;
   while (!EndsWithProgram(arguments.words)) {
@@ -110,7 +110,7 @@ absl::Status Apply(const Option& option, Value spelling, Value value, CommandLin
   return absl::InvalidArgumentError(absl::StrCat(spelling, " takes ", status.message()));
 }
 
-absl::Status ApplyOptions(const Arguments& arguments, CommandLine& line) {
+absl::Status ApplyOptions(const SplitLine& arguments, CommandLine& line) {
   const std::vector<const Option*> options = OptionsOf(*line.command);
   for (const Option* option : options) {
     const char* value = option->variable != nullptr ? std::getenv(option->variable) : nullptr;

@@ -20,7 +20,7 @@
 namespace dagd {
 namespace {
 
-constexpr timeval kInterruptionPeriod{.tv_usec = 50'000};
+constexpr timeval kSocketTimeout{.tv_usec = 50'000};
 constexpr int kSocketBufferBytes = 4 << 20;  // The kernel lowers it to net.core.wmem_max.
 
 // A sanitizer maps terabytes, which no memory limit would allow.
@@ -91,7 +91,7 @@ absl::StatusOr<std::unique_ptr<WorkerProcess>> WorkerProcess::Start(uint64_t mem
     setsockopt(end, SOL_SOCKET, SO_SNDBUF, &kSocketBufferBytes, sizeof kSocketBufferBytes);
   }
   for (const int timeout : {SO_RCVTIMEO, SO_SNDTIMEO}) {
-    setsockopt(ours.get(), SOL_SOCKET, timeout, &kInterruptionPeriod, sizeof kInterruptionPeriod);
+    setsockopt(ours.get(), SOL_SOCKET, timeout, &kSocketTimeout, sizeof kSocketTimeout);
   }
   pid_t pid = 0;
   if (const int error = Spawn(theirs.get(), pid); error != 0) return CannotStart(error);

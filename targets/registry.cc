@@ -40,7 +40,7 @@ std::unique_ptr<Target> MakeTarget(Options& options, const std::string& module_t
   if (!options.arch.empty()) {
     const auto* named = std::ranges::find(kTargets, options.arch, &Registration::march);
     if (named == std::end(kTargets)) Unsupported("architecture " + options.arch);
-    if (triple.getArch() != named->arch) triple = llvm::Triple(named->default_triple);
+    if (triple.getArch() != named->arch) triple = llvm::Triple(std::string(named->default_triple));
   }
   const auto* target =
       std::ranges::find_if(kTargets, [&](const auto& entry) { return Serves(entry, triple); });

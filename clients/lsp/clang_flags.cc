@@ -178,7 +178,7 @@ class Filter {
     if (flag.starts_with("-x")) return SetLanguage(ValueOf("-x", flag));
     if (flag == "-target" || NameOf(flag) == "--target") {
       const string_view triple = ValueOf(NameOf(flag), flag);
-      return triple.starts_with("x86_64") && triple.find("linux") != string_view::npos;
+      return triple.starts_with("x86_64") && triple.contains("linux");
     }
     if (IsIn(kIdleFlags, flag) || !PrefixIn(kIdlePrefixes, flag).empty()) return true;
     return IsPlain(flag) && TakeSwitch(flag);

@@ -114,7 +114,7 @@ Arguments LanguageFlags(Language language, const ClangFlags& flags) {
 Arguments InputFlags(const ClangJob& job, Texts& texts, std::vector<std::string>& left_out) {
   Arguments chosen;
   for (const auto& [path, text] : job.open_files) {
-    if (path.string().find(';') == std::string::npos) {
+    if (!path.string().contains(';')) {
       Append(chosen, {"-Xclang", "-remap-file", "-Xclang", path.string() + ";" + texts.Add(*text)});
     } else if (path != job.file) {
       left_out.push_back("unsaved edits to " + path.string() + ", whose path has a ';'");

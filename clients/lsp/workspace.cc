@@ -29,7 +29,7 @@ bool Apply(v1::TextChange& change, TextBuffer& text) {
     to->set_character(text.Utf16Column(from));
   }
   text.Replace(start, end, change.content());
-  return start.line == end.line && change.content().find('\n') == std::string::npos;
+  return start.line == end.line && !change.content().contains('\n');
 }
 
 // Not its first or last line, which another function may share.

@@ -10,7 +10,7 @@
 namespace dagd {
 namespace {
 
-constexpr uint32_t kMaxDepth = 3;
+constexpr uint32_t kMaxDemandDepth = 3;
 
 // Carries only travel upwards.
 uint64_t WithLowerBits(uint64_t mask) { return LowMask(std::bit_width(mask)); }
@@ -64,7 +64,7 @@ NodeId Combiner::DemandBits(NodeId id, uint64_t mask, uint32_t depth) {
     const uint64_t shorter = SignExtend(value.imm, std::max<uint32_t>(std::bit_width(mask), 1));
     return IsSmall(shorter, width) ? Const(value.type, shorter) : kNone;
   }
-  if (width > 64 || depth > kMaxDepth || !IsLaneWise(value.op)) return kNone;
+  if (width > 64 || depth > kMaxDemandDepth || !IsLaneWise(value.op)) return kNone;
   if (const NodeId same = IsLocal(id) ? DropIdleOperation(id, mask) : kNone; same != kNone) {
     const NodeId simpler = Foldable(id) ? DemandBits(same, mask, depth + 1) : kNone;
     return simpler != kNone ? simpler : same;
@@ -122,7 +122,7 @@ NodeId Combiner::DemandBits(NodeId id, uint64_t mask, uint32_t depth) {
 
 NodeId Combiner::DemandLanes(NodeId id, uint64_t mask, uint32_t depth) {
   const Node value = node(id);
-  if (value.type.lanes() > 64 || depth > kMaxDepth || !value.is_pure()) return kNone;
+  if (value.type.lanes() > 64 || depth > kMaxDemandDepth || !value.is_pure()) return kNone;
   if (value.op == Op::kInsertLane) {
     const uint64_t lane = AsConst(value.slots[2]).value_or(64);
     if (lane >= value.type.lanes() || (mask >> lane & 1) != 0) return kNone;

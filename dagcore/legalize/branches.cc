@@ -7,7 +7,7 @@
 namespace dagd::legalize {
 namespace {
 
-constexpr uint32_t kMaxDepth = 8;
+constexpr uint32_t kMaxConditionDepth = 8;
 constexpr uint32_t kLoadCost = 4;
 // A second condition that costs no more than this is cheaper than a branch that may mispredict.
 constexpr uint32_t kBranchCost = 2;
@@ -72,10 +72,10 @@ void BranchSplitter::Plan() {
   while (first_after_effects_ > block.begin && !graph[first_after_effects_ - 1].has_effect()) {
     --first_after_effects_;
   }
-  if (Cost(compound->second, kMaxDepth) <= kBranchCost) return;
+  if (Cost(compound->second, kMaxConditionDepth) <= kBranchCost) return;
   deferred_.resize(graph.size());
   root_ = branch.slots[0];
-  Defer(root_, kMaxDepth);
+  Defer(root_, kMaxConditionDepth);
 }
 
 NodeId BranchSplitter::Rewrite(NodeId id) {

@@ -140,6 +140,7 @@ class Rules {
   Type wide_;
 };
 
+#undef DAGD_RULE_APPLIED
 #define DAGD_RULE_APPLIED(line) \
   if (b_.applied_rules != nullptr) b_.applied_rules->emplace_back(__FILE__ ":" #line)
 #include "dagcore/legalize/expand.rules.inc"

@@ -260,7 +260,7 @@ class ListingPreview {
                                        piece.offset, piece.bytes)
                                    .text;
       for (const ListingOperand& operand : OperandsOf(listing_, listing_.items[piece.item])) {
-        if (IsExpression(operand) && text.find(Spelling(*SymbolOf(operand))) != std::string::npos) {
+        if (IsExpression(operand) && text.contains(Spelling(*SymbolOf(operand)))) {
           Refer(operand);
         }
       }

@@ -72,7 +72,7 @@ class Slice::Builder {
       // An order of uses is right only for the whole module, and has no bearing on the code.
       if (item->code().empty() || item->code().starts_with("uselistorder")) return;
       parts_.push_back({.item = item});
-      if (item->kind == IrItem::kGlobal && item->code().find("blockaddress") != std::string::npos) {
+      if (item->kind == IrItem::kGlobal && item->code().contains("blockaddress")) {
         unread_.push_back(parts_.size() - 1);
       }
       if (item->kind == IrItem::kDefinition) indices_[item.get()] = parts_.size() - 1;

@@ -17,7 +17,7 @@ std::string OpcodeName(uint16_t opcode) {
                                   "tls_call",    "probe_down_to", "asm",
                                   "return",      "tail_call",     "unreachable"};
   if (opcode < kGeneric.size()) return kGeneric[opcode];
-  if (opcode <= kUnreachable) return kPseudo[opcode - kFirstTargetOpcode];
+  if (opcode <= x86::kUnreachable) return kPseudo[opcode - kFirstTargetOpcode];
   return InstructionInfo().getName(opcode).str();
 }
 

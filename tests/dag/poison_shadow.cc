@@ -10,7 +10,6 @@
 namespace dagd {
 namespace {
 
-using llvm::Constant;
 using llvm::Instruction;
 using llvm::Value;
 
@@ -86,10 +85,11 @@ Value* PoisonShadow::Inherited(Instruction& instruction) {
     return builder_.CreateFreeze(
         builder_.CreateShuffleVector(Of(operand(0)), Of(operand(1)), shuffle->getShuffleMask()));
   }
-  Value* shadow = Constant::getNullValue(ShadowType(&instruction));
+  Value* shadow = llvm::Constant::getNullValue(ShadowType(&instruction));
   for (Value* each : instruction.operands()) {
     Value* more = Of(each);
-    if (const auto* fixed = llvm::dyn_cast<Constant>(more); fixed && fixed->isNullValue()) continue;
+    if (const auto* fixed = llvm::dyn_cast<llvm::Constant>(more); fixed && fixed->isNullValue())
+      continue;
     shadow = builder_.CreateOr(spread(more), shadow);
   }
   return shadow;
@@ -99,7 +99,7 @@ Value* PoisonShadow::Inherited(Instruction& instruction) {
 Value* PoisonShadow::Wraps(Instruction& instruction) {
   Value* a = instruction.getOperand(0);
   llvm::Type* wide = a->getType()->getExtendedType();
-  Value* wraps = Constant::getNullValue(ShadowType(&instruction));
+  Value* wraps = llvm::Constant::getNullValue(ShadowType(&instruction));
   for (const bool is_signed : {false, true}) {
     if (!(is_signed ? instruction.hasNoSignedWrap() : instruction.hasNoUnsignedWrap())) continue;
     Value* exact = builder_.CreateIntCast(a, wide, is_signed);
@@ -125,7 +125,7 @@ Value* PoisonShadow::Created(Instruction& instruction) {
     if (id != llvm::Intrinsic::abs && id != llvm::Intrinsic::ctlz && id != llvm::Intrinsic::cttz) {
       return nullptr;
     }
-    if (llvm::cast<Constant>(b)->isNullValue()) return nullptr;
+    if (llvm::cast<llvm::Constant>(b)->isNullValue()) return nullptr;
     return builder_.CreateIsNull(
         id == llvm::Intrinsic::abs ? builder_.CreateXor(a, llvm::APInt::getSignMask(width)) : a);
   }

@@ -71,7 +71,8 @@ def _gcc_config_impl(ctx):
             feature(name = "default_compile_flags", enabled = True, flag_sets = [
                 _flags(ACTION_NAMES.cpp_compile, _COMPILE_FLAGS),
                 _flags(ACTION_NAMES.cpp_compile, ["-O2", "-DNDEBUG"], "opt"),
-                _flags(ACTION_NAMES.cpp_compile, ["-g"], "dbg"),
+                # The assertions in Debian's Abseil lack that header.
+                _flags(ACTION_NAMES.cpp_compile, ["-g", "-includecstdint"], "dbg"),
             ]),
             feature(name = "default_link_flags", enabled = True, flag_sets = [
                 _flags(ACTION_NAMES.cpp_link_executable, _LINK_FLAGS),

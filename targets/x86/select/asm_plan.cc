@@ -13,7 +13,7 @@
 namespace dagd::x86 {
 namespace {
 
-using Kind = AsmPlace::Kind;
+using PlaceKind = AsmPlace::Kind;
 
 constexpr size_t kMaxOperands = 1024;
 constexpr RegMask kAddressRegisters = BankMask(kGeneralBank) & ~MaskOf(kRsp) & ~MaskOf(kRbp);
@@ -124,7 +124,7 @@ class Planner {
     const AsmConstraint& constraint = operand.constraint;
     const bool is_direct_output = operand.is_output() && !operand.source.indirect;
     if (operand.source.role == AsmRole::kLabel) {
-      operand.place = {.kind = Kind::kLabel, .value = operand.source.index};
+      operand.place = {.kind = PlaceKind::kLabel, .value = operand.source.index};
     } else if (constraint.address && !operand.is_output() && !operand.source.indirect) {
       operand.address = operand.pieces[0].value;
       PutInMemory(operand);
@@ -180,7 +180,7 @@ class Planner {
       if (!number || (has_choice && (type.is_float() || !llvm::isInt<32>(*number)))) return false;
       operand.place.value = *number;
     }
-    operand.place.kind = Kind::kImmediate;
+    operand.place.kind = PlaceKind::kImmediate;
     return true;
   }
 
@@ -210,7 +210,7 @@ class Planner {
     const bool is_general =
         operand.pieces[0].type.is_scalar_int() && (allowed & kAddressRegisters) != 0;
     if (operand.pieces.size() > 1 && !is_general) return false;
-    operand.place.kind = Kind::kRegister;
+    operand.place.kind = PlaceKind::kRegister;
     const bool has_way_out =
         operand.constraint.memory && !operand.is_output() && operand.pieces.size() == 1;
     for (AsmPiece& piece : operand.pieces) {
@@ -225,7 +225,7 @@ class Planner {
         !llvm::is_contained({kF32, kF64, kF80}, operand.pieces[0].type)) {
       return false;
     }
-    operand.place.kind = Kind::kNamed;
+    operand.place.kind = PlaceKind::kNamed;
     if (operand.is_output()) Stack(operand, x87_outputs_);
     return true;
   }
@@ -246,7 +246,7 @@ class Planner {
       if (number > 7) return false;
       name += std::to_string(number);
     }
-    operand.place.kind = Kind::kNamed;
+    operand.place.kind = PlaceKind::kNamed;
     operand.place.name = name;
     if (needs_carrier) Ask(operand, operand.pieces[0], carriers, /*has_way_out=*/false);
     return true;
@@ -254,7 +254,7 @@ class Planner {
 
   void PutInMemory(PlannedOperand& operand) {
     AsmPlace& place = operand.place;
-    place.kind = Kind::kMemory;
+    place.kind = PlaceKind::kMemory;
     const bool has_frame = (plan_.clobbers & MaskOf(kRbp)) == 0;
     if (operand.address == kNone) {
       if (!has_frame) Refuse(operand);
@@ -314,12 +314,12 @@ class Planner {
     const uint32_t bytes = input.place.bytes;
     input.place = output.place;
     input.place.bytes = bytes;
-    if (output.place.kind == Kind::kMemory) {
+    if (output.place.kind == PlaceKind::kMemory) {
       // Only a copy to itself is known not to need a type.
       if (input.pieces.empty() && input.address != output.address) Refuse(input);
       return;
     }
-    if (output.place.kind == Kind::kNowhere || input.pieces.empty() ||
+    if (output.place.kind == PlaceKind::kNowhere || input.pieces.empty() ||
         input.pieces.size() > output.pieces.size()) {
       Refuse(input);
     }
@@ -341,7 +341,8 @@ class Planner {
     uint32_t inputs = 0;
     for (const bool is_fixed : {true, false}) {
       for (PlannedOperand& operand : plan_.operands) {
-        if (!operand.is_output() && operand.constraint.x87 && operand.place.kind == Kind::kNamed &&
+        if (!operand.is_output() && operand.constraint.x87 &&
+            operand.place.kind == PlaceKind::kNamed &&
             operand.constraint.x87_depth.has_value() == is_fixed) {
           Stack(operand, inputs);
         }

@@ -15,7 +15,7 @@ namespace dagd::x86 {
 namespace {
 
 using llvm::StringRef;
-using Kind = AsmPlace::Kind;
+using PlaceKind = AsmPlace::Kind;
 
 constexpr char kPlain = ' ';  // No modifier.
 
@@ -82,16 +82,16 @@ class Substitution {
       return place.bytes != 0;
     }
     switch (place.kind) {
-      case Kind::kRegister:
+      case PlaceKind::kRegister:
         return PrintRegister(place, modifier);
-      case Kind::kNamed:
+      case PlaceKind::kNamed:
         return PrintNamed(place, modifier);
-      case Kind::kImmediate:
+      case PlaceKind::kImmediate:
         return PrintImmediate(place, modifier);
-      case Kind::kMemory:
+      case PlaceKind::kMemory:
         PrintMemory(place, modifier);
         return IsOneOf(modifier, " bhwkqxtgHPaA");
-      case Kind::kLabel:
+      case PlaceKind::kLabel:
         Mark({.kind = OperandKind::kLabel, .index = static_cast<uint32_t>(place.value)});
         return IsOneOf(modifier, " lcP");
       default:

@@ -13,7 +13,7 @@
 
 namespace dagd::x86 {
 
-using Kind = AsmPlace::Kind;
+using PlaceKind = AsmPlace::Kind;
 
 class AsmSelector {
  public:
@@ -30,7 +30,7 @@ class AsmSelector {
   void SelectStatement() {
     if (IsLikeAnInstruction()) return SelectLikeAnInstruction();
     for (PlannedOperand& operand : plan_.operands) {
-      if (operand.place.kind == Kind::kMemory && !operand.is_output()) StoreInput(operand);
+      if (operand.place.kind == PlaceKind::kMemory && !operand.is_output()) StoreInput(operand);
     }
     ForEachOnX87(/*outputs=*/false, [&](const PlannedOperand& operand) { Push(operand); });
     llvm::SmallVector<std::pair<Reg, Operand>, 8> copies;
@@ -98,7 +98,7 @@ class AsmSelector {
   }
 
   bool TakesAnyRegister(const PlannedOperand& operand) const {
-    if (operand.place.kind != Kind::kRegister || operand.source.indirect ||
+    if (operand.place.kind != PlaceKind::kRegister || operand.source.indirect ||
         operand.pieces.size() != 1) {
       return false;
     }
@@ -119,7 +119,7 @@ class AsmSelector {
     uint32_t outputs = 0;
     uint32_t inputs = 0;
     for (const PlannedOperand& operand : plan_.operands) {
-      if (operand.place.kind == Kind::kImmediate) continue;
+      if (operand.place.kind == PlaceKind::kImmediate) continue;
       if (!TakesAnyRegister(operand)) return false;
       ++(operand.is_output() ? outputs : inputs);
     }
@@ -130,7 +130,7 @@ class AsmSelector {
     Inst inst;
     uint32_t next_use = 0;
     for (PlannedOperand& operand : plan_.operands) {
-      if (operand.place.kind == Kind::kImmediate) continue;
+      if (operand.place.kind == PlaceKind::kImmediate) continue;
       const AsmPiece& piece = operand.pieces[0];
       if (operand.is_output()) {
         operand.place.operand = kDefOperand;
@@ -236,7 +236,7 @@ class AsmSelector {
   // Between a register that the allocator does not know and the one that carries its value.
   void AppendForeignMoves(bool outputs, InlineAsm& code) const {
     for (const PlannedOperand& operand : plan_.operands) {
-      if (operand.place.kind != Kind::kNamed || !operand.in_registers() ||
+      if (operand.place.kind != PlaceKind::kNamed || !operand.in_registers() ||
           operand.is_output() != outputs) {
         continue;
       }
@@ -244,7 +244,7 @@ class AsmSelector {
       const bool is_word = operand.place.name[0] == 'k' && !s_.has.avx512bw;
       std::string move = operand.place.name[0] == 'm' ? "movq" : is_word ? "kmovw" : "kmovq";
       std::array<AsmPlace, 2> places = {operand.place, operand.place};
-      places[0].kind = Kind::kRegister;
+      places[0].kind = PlaceKind::kRegister;
       places[0].bytes = is_word ? 4 : 8;
       if (IsVectorRegister(operand.place.reg)) {
         move = "vmovaps";

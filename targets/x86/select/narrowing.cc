@@ -12,7 +12,7 @@
 namespace dagd::x86 {
 namespace {
 
-constexpr int kMaxDepth = 6;
+constexpr int kMaxNarrowingDepth = 6;
 
 // A bit for each of the top `count` bytes of every lane.
 uint64_t TopBytes(Type type, uint32_t count) {
@@ -65,7 +65,7 @@ struct ByteFacts {
   ByteFacts operator&(ByteFacts other) const { return {zero & other.zero, sign & other.sign}; }
 };
 
-ByteFacts FactsOf(const Function& function, NodeId id, int depth = kMaxDepth);
+ByteFacts FactsOf(const Function& function, NodeId id, int depth = kMaxNarrowingDepth);
 
 ByteFacts FactsOfShuffle(const Function& function, const Node& shuffle, int depth) {
   const std::array inputs = {FactsOf(function, shuffle.slots[0], depth),
@@ -215,7 +215,7 @@ class PackSelector {
 
   Input Trace(NodeId id) const {
     Input input{id};
-    for (int step = 0; step < kMaxDepth; ++step) {
+    for (int step = 0; step < kMaxNarrowingDepth; ++step) {
       const Node& node = s_.node(input.value);
       if (node.op != Op::kBitcast && node.op != Op::kSubvector) break;
       if (!s_.TypeOf(node.slots[0]).is_vector()) break;
