@@ -43,12 +43,9 @@ def fastest(commands: dict[str, Command], repeats: int) -> Row:
 
 
 def _peak_memory(command: Command) -> int:
-    with subprocess.Popen(command) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode != 0:
-        raise subprocess.CalledProcessError(process.returncode, command)
-    return int(usage.ru_maxrss) * 1024
+    """Through GNU time, since a child of this process would start with its peak."""
+    report = subprocess.run(["time", "-f%M", *command], check=True, stderr=subprocess.PIPE)
+    return int(report.stderr.split()[-1]) * 1024
 
 
 def _code_bytes(object_file: Path) -> int:
