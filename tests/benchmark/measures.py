@@ -2,7 +2,6 @@
 
 import itertools
 import json
-import os
 import subprocess
 import time
 from dataclasses import dataclass
